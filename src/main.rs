@@ -1,0 +1,3 @@
+//! The `graph-audit` command.
+
+fn main() {}

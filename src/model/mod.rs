@@ -1,0 +1,15 @@
+//! What every input is read into: a graph of declared order, and the objects that its nodes deploy.
+
+mod name;
+pub mod object;
+mod provider;
+mod stack;
+mod symbol;
+mod value;
+
+pub use name::{Match, Name};
+pub use object::Object;
+pub use provider::{Provider, ProviderId, ProviderSettings};
+pub use stack::*;
+pub use symbol::{Origin, SymbolId, Symbols};
+pub use value::{List, Map, Value};

@@ -1,0 +1,158 @@
+//! Text that may be only partly known.
+//!
+//! An unknown part is written into the text as two private-use characters. So joining, formatting and even
+//! parsing YAML carry it along untouched, and two names built from the same unknowns are equal.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use smol_str::SmolStr;
+
+use super::SymbolId;
+
+const HIGH: u32 = 0xF_0000;
+const LOW: u32 = 0x10_0000;
+const HALF_BITS: u32 = 15;
+const HALF_MASK: u32 = (1 << HALF_BITS) - 1;
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(SmolStr);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Match {
+    Same,
+    Different,
+    Maybe,
+}
+
+fn is_marker(character: char) -> bool {
+    character as u32 >= HIGH
+}
+
+impl Name {
+    pub fn symbol(symbol: SymbolId) -> Self {
+        let halves = [HIGH + (symbol.0 >> HALF_BITS & HALF_MASK), LOW + (symbol.0 & HALF_MASK)];
+        Self(halves.into_iter().filter_map(char::from_u32).collect())
+    }
+
+    /// The text with its markers, for building other names. Never show it.
+    pub fn raw(&self) -> &str {
+        &self.0
+    }
+
+    /// The text, if all of it is known.
+    pub fn known(&self) -> Option<&str> {
+        (self.0.is_ascii() || !self.0.contains(is_marker)).then_some(&self.0)
+    }
+
+    pub fn is(&self, text: &str) -> bool {
+        self.0 == text
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = SymbolId> + '_ {
+        let codes = || self.0.chars().map(u32::from);
+        codes().zip(codes().skip(1)).filter_map(|(high, low)| {
+            let (high, low) = (high.checked_sub(HIGH)?, low.checked_sub(LOW)?);
+            (high <= HALF_MASK && low <= HALF_MASK).then_some(SymbolId(high << HALF_BITS | low))
+        })
+    }
+
+    /// The symbol, if the name is one symbol and nothing else.
+    pub fn as_symbol(&self) -> Option<SymbolId> {
+        self.symbols().next().filter(|_| self.0.len() == 8)
+    }
+
+    /// The known text before the first unknown part.
+    pub fn prefix(&self) -> &str {
+        self.0.split(is_marker).next().unwrap_or_default()
+    }
+
+    /// The known text after the last unknown part.
+    pub fn suffix(&self) -> &str {
+        self.0.rsplit(is_marker).next().unwrap_or_default()
+    }
+
+    pub fn compare(&self, other: &Self) -> Match {
+        let possible = match (self.known(), other.known()) {
+            _ if self == other => return Match::Same,
+            (Some(_), Some(_)) => false,
+            (Some(text), None) => text.starts_with(other.prefix()) && text.ends_with(other.suffix()),
+            (None, Some(text)) => text.starts_with(self.prefix()) && text.ends_with(self.suffix()),
+            (None, None) => {
+                (self.prefix().starts_with(other.prefix()) || other.prefix().starts_with(self.prefix()))
+                    && (self.suffix().ends_with(other.suffix()) || other.suffix().ends_with(self.suffix()))
+            }
+        };
+        if possible { Match::Maybe } else { Match::Different }
+    }
+
+    /// The text with each unknown part replaced by what `describe` says.
+    pub(super) fn fill(&self, mut describe: impl FnMut(SymbolId) -> String) -> String {
+        let mut symbols = self.symbols();
+        let mut text = String::new();
+        for character in self.0.chars() {
+            if !is_marker(character) {
+                text.push(character);
+            } else if (character as u32) < LOW {
+                text.extend(symbols.next().map(&mut describe));
+            }
+        }
+        text
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl From<String> for Name {
+    fn from(text: String) -> Self {
+        Self(text.into())
+    }
+}
+
+impl From<SmolStr> for Name {
+    fn from(text: SmolStr) -> Self {
+        Self(text)
+    }
+}
+
+impl Borrow<str> for Name {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fill(|symbol| format!("${{{}}}", symbol.0)).fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn around(prefix: &str, symbol: u32, suffix: &str) -> Name {
+        format!("{prefix}{}{suffix}", Name::symbol(SymbolId(symbol)).raw()).into()
+    }
+
+    #[test]
+    fn symbols_survive_inside_text() {
+        let name = around("é-", 1_000_000, "-x");
+        assert_eq!(name.symbols().collect::<Vec<_>>(), [SymbolId(1_000_000)]);
+        assert_eq!((name.known(), name.as_symbol()), (None, None));
+        assert_eq!(around("", 7, "").as_symbol(), Some(SymbolId(7)));
+    }
+
+    #[test]
+    fn known_ends_tell_names_apart() {
+        assert_eq!(around("app-", 1, "").compare(&around("app-", 1, "")), Match::Same);
+        assert_eq!(around("app-", 1, "").compare(&around("app-", 2, "")), Match::Maybe);
+        assert_eq!(around("app-", 1, "").compare(&"app-web".into()), Match::Maybe);
+        assert_eq!(around("app-", 1, "").compare(&"web".into()), Match::Different);
+        assert_eq!(around("", 1, "-a").compare(&around("", 1, "-b")), Match::Different);
+    }
+}

@@ -1,0 +1,45 @@
+//! A provider configuration: which cluster it talks to, and as whom.
+
+use super::{Name, NodeId, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ProviderId(pub u32);
+
+/// One for each configuration that an instance uses, implied ones too.
+#[derive(Clone, Debug)]
+pub struct Provider {
+    pub node: NodeId,
+    /// The last part of the source address: `helm`, `kubernetes`, `kubectl`, `aws`, `google`.
+    pub kind: String,
+    /// The user wrote this configuration. False for an implied or default one, and where state hides it.
+    pub declared: bool,
+    /// The locked version, or else the constraints joined with commas.
+    pub version: Option<String>,
+    pub settings: ProviderSettings,
+}
+
+/// Made by `lift::provider`.
+#[derive(Clone, Debug, Default)]
+pub struct ProviderSettings {
+    pub endpoint: Option<Name>,
+    /// The path of a kubeconfig file.
+    pub config_path: Option<Name>,
+    pub context: Option<Name>,
+    /// A connection that the input gives as one piece, such as a whole kubeconfig. Never shown.
+    pub opaque: Value,
+    pub token: Value,
+    /// Client certificates, and the arguments of an `exec` plugin. Never shown.
+    pub other_credentials: Value,
+    /// Where objects without a namespace go.
+    pub namespace: Option<Name>,
+    pub tiller: Option<TillerSettings>,
+    /// The Google project of resources that name none.
+    pub project: Option<Name>,
+}
+
+/// The arguments that only Helm 2 has.
+#[derive(Clone, Debug, Default)]
+pub struct TillerSettings {
+    pub account: Option<Name>,
+    pub namespace: Option<Name>,
+}

@@ -1,0 +1,324 @@
+//! One root, plan, state, preview or file: its graph, and what was left out of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Name, Object, Provider, ProviderId, Symbols};
+use crate::source::{Place, Span};
+
+pub type NodeId = NodeIndex;
+
+#[derive(Debug)]
+pub struct Stack {
+    pub engine: Engine,
+    /// The root's directory, or that of the file, relative to the working directory.
+    pub root: String,
+    /// An edge from A to B: A comes after B on create, and before B on destroy.
+    pub graph: DiGraph<Node, Edge>,
+    pub instances: Vec<Instance>,
+    pub providers: Vec<Provider>,
+    /// The first is the root module.
+    pub modules: Vec<Module>,
+    pub gaps: Vec<Gap>,
+    pub symbols: Symbols,
+    /// A module meant for callers: it has no provider or backend block, and no values for its variables.
+    pub library: bool,
+    /// Errors that the engine itself recorded in the input. They may quote secrets, so rules only search them.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Terraform,
+    Pulumi,
+    Helmsman,
+    Kubectl,
+}
+
+/// How an engine behaves. Rules ask this, and never which engine it is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Behaviour {
+    /// Creating an object retries for a while if its namespace or kind is missing. A release never does.
+    pub retries_objects: bool,
+    /// The input must declare its own namespaces and Tillers.
+    pub self_contained: bool,
+    /// Kinds are looked up before anything is created, so no order makes a new CRD usable in the same run.
+    pub resolves_kinds_first: bool,
+    /// The input describes creation only.
+    pub creates_only: bool,
+    /// Deletes run in waves by depth, so an unordered pair races, always wins or always loses.
+    pub deletes_in_waves: bool,
+    /// Steps run in a fixed sequence, so a pair in the wrong order is a slip rather than a declared need.
+    pub sequential: bool,
+}
+
+impl Engine {
+    pub fn behaviour(self) -> Behaviour {
+        let base = Behaviour::default();
+        match self {
+            Self::Terraform => base,
+            Self::Pulumi => Behaviour { retries_objects: true, deletes_in_waves: true, ..base },
+            Self::Helmsman => Behaviour { self_contained: true, sequential: true, ..base },
+            Self::Kubectl => Behaviour { resolves_kinds_first: true, creates_only: true, sequential: true, ..base },
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    /// A block address without instance keys, or a URN. Terraform's other nodes read `module.a.var.x`,
+    /// `module.a.local.x`, `module.a.output.x` and `module.a.provider.helm.alias`.
+    pub address: Arc<str>,
+    pub kind: NodeKind,
+    /// For a block, the span of its header. For a local, that of its name.
+    pub place: Option<Place>,
+    pub module: ModuleId,
+    /// Has `count` or `for_each`.
+    pub repeated: bool,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    /// Managed by the engine.
+    Resource,
+    /// A data source, an ephemeral resource or a read.
+    Data,
+    Provider,
+    Variable,
+    Local,
+    Output,
+    /// What everything in a module waits for: the call's `depends_on`, `count` and `for_each`.
+    ModuleEntry,
+    /// A module as a whole, which waits for everything in it. Its address is the call's.
+    Module,
+    /// A module as a whole, where its files are not at hand.
+    UnreadModule,
+    /// Something that a known registry module holds. It has the address of `module`, its `UnreadModule`.
+    ModulePart {
+        module: NodeId,
+        part: Arc<ModulePart>,
+    },
+    Component,
+    /// Referred to, but not in the input.
+    Absent,
+    /// A point between two waves of steps.
+    Barrier,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ModulePart {
+    /// Such as "node groups".
+    pub label: &'static str,
+    /// The outputs that wait for it in this version, best first. `None` if the version does not tell.
+    pub carried_by: Option<Vec<&'static str>>,
+    /// A later version whose everyday outputs wait for it.
+    pub mended_in: Option<&'static str>,
+}
+
+/// What a plan or preview does to a node's instances. All false for source and state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    pub creates: bool,
+    pub updates: bool,
+    pub replaces: bool,
+    pub deletes: bool,
+    /// The block has left the configuration, so only state orders it.
+    pub removed: bool,
+    /// The engine will forget it rather than delete it.
+    pub retained: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub reason: Reason,
+    pub phases: Phases,
+    /// Set on an edge that is only possible.
+    pub gap: Option<GapId>,
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Reference,
+    DependsOn,
+    /// From a resource to its provider configuration.
+    Provider,
+    /// Between a module's entry or whole and what is in it, or from a component to a descendant.
+    Containment,
+    /// From the dependencies that state records, which are transitive.
+    State,
+    Parent,
+    DeletedWith,
+    ReplaceWith,
+    /// From a priority or a position in a file.
+    Sequence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Phases {
+    Create,
+    Destroy,
+    Both,
+}
+
+impl Phases {
+    pub fn of(create: bool, destroy: bool) -> Option<Self> {
+        match (create, destroy) {
+            (true, true) => Some(Self::Both),
+            (true, false) => Some(Self::Create),
+            (false, true) => Some(Self::Destroy),
+            (false, false) => None,
+        }
+    }
+
+    pub fn creates(self) -> bool {
+        self != Self::Destroy
+    }
+
+    pub fn destroys(self) -> bool {
+        self != Self::Create
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self == other || self == Self::Both || other == Self::Both
+    }
+}
+
+/// Something that the input hides, and that may hold edges.
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub kind: GapKind,
+    /// What is hidden: a module's address, a local, a URN.
+    pub subject: String,
+    /// One sentence on what the user can do to close it.
+    pub remedy: String,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GapKind {
+    ModuleNotDownloaded,
+    UnreadFile,
+    HiddenByPlan,
+    OmittedFromPreview,
+    ComponentStub,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GapId(pub u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub u32);
+
+/// One call of a Terraform module. Other engines have only the root.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// `module.a.module.b`; empty for the root.
+    pub address: String,
+    pub parent: Option<ModuleId>,
+    /// The node of kind `Module` or `UnreadModule`, whose place is the call.
+    pub call: Option<NodeId>,
+    /// The real path, where the source was read.
+    pub directory: Option<PathBuf>,
+    /// The user's own files: not downloaded, and not called from a download.
+    pub editable: bool,
+    /// The call's `source` and `version`, as written.
+    pub source: String,
+    pub version: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstanceId(pub u32);
+
+/// One instance of a node, with what it deploys. An instance without objects need not be listed.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub node: NodeId,
+    /// The keys of the enclosing modules and its own, such as `["a"][0]`; empty if nothing repeats.
+    pub key: Name,
+    pub provider: Option<ProviderId>,
+    pub presence: Presence,
+    /// Conditions under which it exists, each with the truth it needs. Opposite guards exclude each other.
+    pub guards: Vec<(Name, bool)>,
+    pub objects: Vec<Object>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    Certain,
+    /// Stands for the instances of an unknown `count` or `for_each`.
+    Symbolic,
+    /// In a library, only a default switches it off.
+    Dormant,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub node: Option<NodeId>,
+    pub message: String,
+}
+
+impl Node {
+    pub fn new(address: impl Into<Arc<str>>, kind: NodeKind, place: Option<Place>) -> Self {
+        let (module, change) = Default::default();
+        Self { address: address.into(), kind, place, module, repeated: false, change }
+    }
+}
+
+impl Edge {
+    pub fn new(reason: Reason, span: Option<Span>) -> Self {
+        Self { reason, phases: Phases::Both, gap: None, span }
+    }
+}
+
+impl Instance {
+    pub fn new(node: NodeId, provider: Option<ProviderId>, objects: Vec<Object>) -> Self {
+        Self { node, key: Name::default(), provider, presence: Presence::Certain, guards: Vec::new(), objects }
+    }
+}
+
+impl Stack {
+    pub fn new(engine: Engine, root: String) -> Self {
+        Self {
+            engine,
+            root,
+            graph: DiGraph::new(),
+            instances: Vec::new(),
+            providers: Vec::new(),
+            modules: vec![Module::default()],
+            gaps: Vec::new(),
+            symbols: Symbols::default(),
+            library: false,
+            diagnostics: Vec::new(),
+        }
+    }
+
+    pub fn add_gap(&mut self, gap: Gap) -> GapId {
+        self.gaps.push(gap);
+        GapId(self.gaps.len() as u32 - 1)
+    }
+
+    pub fn add_provider(&mut self, provider: Provider) -> ProviderId {
+        self.providers.push(provider);
+        ProviderId(self.providers.len() as u32 - 1)
+    }
+
+    pub fn instance(&self, id: InstanceId) -> &Instance {
+        &self.instances[id.0 as usize]
+    }
+
+    pub fn provider(&self, id: ProviderId) -> &Provider {
+        &self.providers[id.0 as usize]
+    }
+
+    pub fn module(&self, id: ModuleId) -> &Module {
+        &self.modules[id.0 as usize]
+    }
+
+    pub fn gap(&self, id: GapId) -> &Gap {
+        &self.gaps[id.0 as usize]
+    }
+}

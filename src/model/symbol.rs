@@ -1,0 +1,123 @@
+//! Unknown values, interned by where they come from, so that two uses of one unknown compare equal.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::{Name, NodeId, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolId(pub(super) u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// Something from outside the stack, by the name a user knows it by: `var.namespace`.
+    Input(SmolStr),
+    /// An attribute of a resource, data source or unread module. `key` is as in `Instance::key`, and `None`
+    /// stands for any instance. `path` is empty where the attribute is not known.
+    Attribute { node: NodeId, key: Option<Name>, path: SmolStr },
+    /// The result of a function, operator or index over values of which some are unknown.
+    Derived { operation: SmolStr, operands: Vec<Value> },
+    /// Equal to nothing else.
+    Unique(u32),
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    origins: Vec<Arc<Origin>>,
+    ids: FxHashMap<Arc<Origin>, SymbolId>,
+    defaults: FxHashMap<SymbolId, Value>,
+}
+
+#[derive(Debug, Default)]
+pub struct Symbols(RefCell<Table>);
+
+impl Symbols {
+    pub fn intern(&self, origin: Origin) -> SymbolId {
+        let table = &mut *self.0.borrow_mut();
+        if let Some(&id) = table.ids.get(&origin) {
+            return id;
+        }
+        let (id, origin) = (SymbolId(table.origins.len() as u32), Arc::new(origin));
+        table.origins.push(origin.clone());
+        table.ids.insert(origin, id);
+        id
+    }
+
+    pub fn input(&self, name: &str) -> Value {
+        Value::Unknown(self.intern(Origin::Input(name.into())))
+    }
+
+    pub fn attribute(&self, node: NodeId, key: Option<Name>, path: &str) -> Value {
+        Value::Unknown(self.intern(Origin::Attribute { node, key, path: path.into() }))
+    }
+
+    pub fn derive(&self, operation: &str, operands: Vec<Value>) -> Value {
+        Value::Unknown(self.intern(Origin::Derived { operation: operation.into(), operands }))
+    }
+
+    pub fn unique(&self) -> Value {
+        let serial = self.0.borrow().origins.len() as u32;
+        Value::Unknown(self.intern(Origin::Unique(serial)))
+    }
+
+    /// `None` for a marker that came with the input's own text.
+    pub fn origin(&self, symbol: SymbolId) -> Option<Arc<Origin>> {
+        self.0.borrow().origins.get(symbol.0 as usize).cloned()
+    }
+
+    /// Records the empty default of a library's variable. The default decides conditions, while the variable
+    /// stays symbolic as a name or a collection, because a caller will set it.
+    pub fn set_default(&self, symbol: SymbolId, default: Value) {
+        self.0.borrow_mut().defaults.insert(symbol, default);
+    }
+
+    /// The value that decides a condition: the recorded default, or else the value itself.
+    pub fn assumed(&self, value: &Value) -> Value {
+        match value {
+            Value::Unknown(symbol) => self.0.borrow().defaults.get(symbol).unwrap_or(value).clone(),
+            _ => value.clone(),
+        }
+    }
+
+    /// What a value is computed from: known text, and unknowns that are not derived from others.
+    pub fn ingredients(&self, value: &Value) -> Vec<Value> {
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut todo = vec![value.clone()];
+        while let Some(value) = todo.pop() {
+            if !seen.insert(value.clone()) {
+                continue;
+            }
+            match &value {
+                Value::Text(name) => {
+                    todo.extend(name.symbols().map(Value::Unknown));
+                    found.push(value);
+                }
+                Value::List(list) => todo.extend(list.items.iter().cloned()),
+                Value::Map(map) => {
+                    for (key, value) in &map.entries {
+                        todo.extend(key.symbols().map(Value::Unknown));
+                        todo.push(value.clone());
+                    }
+                }
+                Value::Unknown(symbol) => match self.origin(*symbol).as_deref() {
+                    Some(Origin::Derived { operands, .. }) => todo.extend(operands.iter().cloned()),
+                    _ => found.push(value),
+                },
+                Value::Null | Value::Bool(_) | Value::Number(_) | Value::Handle(_) => {}
+            }
+        }
+        found
+    }
+
+    /// A name for people. Unknown parts read `${var.x}` or `${…}`.
+    pub fn show(&self, name: &Name) -> String {
+        name.fill(|symbol| match self.origin(symbol).as_deref() {
+            Some(Origin::Input(name)) => format!("${{{name}}}"),
+            _ => "${…}".to_owned(),
+        })
+    }
+}

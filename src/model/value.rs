@@ -1,0 +1,230 @@
+//! Partly known data, as every reader hands it to `lift`.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHasher;
+
+use super::{Name, SymbolId};
+
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(Name),
+    List(Arc<List>),
+    Map(Arc<Map>),
+    Unknown(SymbolId),
+    /// A resource or module whose attributes the Terraform evaluator works out on demand. Opaque elsewhere.
+    Handle(u32),
+}
+
+#[derive(Debug)]
+pub struct List {
+    pub items: Vec<Value>,
+    pub is_set: bool,
+    /// The length is unknown: there may be more items, and an item may stand for many or for none.
+    pub open: bool,
+    measures: Measures,
+}
+
+#[derive(Debug)]
+pub struct Map {
+    /// Sorted by key, without repeats.
+    pub entries: Vec<(Name, Value)>,
+    /// As for lists.
+    pub open: bool,
+    measures: Measures,
+}
+
+/// Cached, because a value shares its parts and may be far larger than the memory it takes.
+#[derive(Debug)]
+struct Measures {
+    weight: usize,
+    depth: u32,
+    known: bool,
+    hash: OnceLock<u64>,
+}
+
+impl Measures {
+    fn of<'a>(values: impl Iterator<Item = &'a Value>, known: bool) -> Self {
+        let mut measures = Self { weight: 1, depth: 1, known, hash: OnceLock::new() };
+        for value in values {
+            measures.weight = measures.weight.saturating_add(value.weight());
+            measures.depth = measures.depth.max(value.depth() + 1);
+            measures.known &= value.is_known();
+        }
+        measures
+    }
+
+    fn hash_of(&self, content: &impl Hash) -> u64 {
+        *self.hash.get_or_init(|| {
+            let mut hasher = FxHasher::default();
+            content.hash(&mut hasher);
+            hasher.finish()
+        })
+    }
+}
+
+impl List {
+    pub fn new(items: Vec<Value>, is_set: bool, open: bool) -> Self {
+        Self { measures: Measures::of(items.iter(), !open), items, is_set, open }
+    }
+}
+
+impl Map {
+    /// Of repeated keys, the last wins.
+    pub fn new(mut entries: Vec<(Name, Value)>, open: bool) -> Self {
+        entries.reverse();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        let known = !open && entries.iter().all(|(key, _)| key.known().is_some());
+        Self { measures: Measures::of(entries.iter().map(|(_, value)| value), known), entries, open }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let index = self.entries.binary_search_by(|(name, _)| name.raw().cmp(key)).ok()?;
+        self.entries.get(index).map(|(_, value)| value)
+    }
+}
+
+impl Value {
+    /// Text that is one symbol and nothing else becomes that unknown.
+    pub fn text(text: impl Into<Name>) -> Self {
+        let name = text.into();
+        name.as_symbol().map_or(Self::Text(name), Self::Unknown)
+    }
+
+    pub fn list(items: Vec<Value>) -> Self {
+        List::new(items, false, false).into()
+    }
+
+    pub fn map<K: Into<Name>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Map::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect(), false).into()
+    }
+
+    /// A scalar as it reads inside a string.
+    pub fn to_name(&self) -> Option<Name> {
+        match self {
+            Self::Text(name) => Some(name.clone()),
+            Self::Unknown(symbol) => Some(Name::symbol(*symbol)),
+            Self::Bool(flag) => Some(if *flag { "true" } else { "false" }.into()),
+            Self::Number(number) => Some(number.to_string().into()),
+            Self::Null | Self::List(_) | Self::Map(_) | Self::Handle(_) => None,
+        }
+    }
+
+    /// Text of which every part is known.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(name) = self { name.known() } else { None }
+    }
+
+    /// Also reads the strings and numbers that Terraform 0.11 and Helm's `set` use as booleans.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self {
+            Self::Bool(flag) => Some(*flag),
+            Self::Number(number) if *number == 0.0 || *number == 1.0 => Some(*number == 1.0),
+            _ => match self.as_str()? {
+                "true" | "1" => Some(true),
+                "false" | "0" => Some(false),
+                _ => None,
+            },
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    fn measures(&self) -> Option<&Measures> {
+        match self {
+            Self::List(list) => Some(&list.measures),
+            Self::Map(map) => Some(&map.measures),
+            _ => None,
+        }
+    }
+
+    /// Whether every part, at any depth, is known.
+    pub fn is_known(&self) -> bool {
+        match self {
+            Self::Unknown(_) | Self::Handle(_) => false,
+            Self::Text(name) => name.known().is_some(),
+            _ => self.measures().is_none_or(|measures| measures.known),
+        }
+    }
+
+    /// Roughly the bytes that it would take written out, for limits.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Text(name) => name.raw().len() + 1,
+            _ => self.measures().map_or(1, |measures| measures.weight),
+        }
+    }
+
+    pub fn depth(&self) -> u32 {
+        self.measures().map_or(0, |measures| measures.depth)
+    }
+}
+
+impl From<List> for Value {
+    fn from(list: List) -> Self {
+        Self::List(Arc::new(list))
+    }
+}
+
+impl From<Map> for Value {
+    fn from(map: Map) -> Self {
+        Self::Map(Arc::new(map))
+    }
+}
+
+impl From<&serde_json::Value> for Value {
+    fn from(json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(flag) => Self::Bool(*flag),
+            Json::Number(number) => number.as_f64().map_or(Self::Null, Self::Number),
+            Json::String(text) => Self::text(text.as_str()),
+            Json::Array(items) => Self::list(items.iter().map(Self::from).collect()),
+            Json::Object(entries) => Self::map(entries.iter().map(|(key, value)| (key.as_str(), value.into()))),
+        }
+    }
+}
+
+/// Structural equality: an unknown equals itself and nothing else.
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Number(a), Self::Number(b)) => a.to_bits() == b.to_bits(),
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::List(a), Self::List(b)) => Arc::ptr_eq(a, b) || (a.open == b.open && a.items == b.items),
+            (Self::Map(a), Self::Map(b)) => Arc::ptr_eq(a, b) || (a.open == b.open && a.entries == b.entries),
+            (Self::Unknown(a), Self::Unknown(b)) => a == b,
+            (Self::Handle(a), Self::Handle(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Self::Null => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Number(number) => number.to_bits().hash(state),
+            Self::Text(name) => name.hash(state),
+            Self::List(list) => list.measures.hash_of(&list.items).hash(state),
+            Self::Map(map) => map.measures.hash_of(&map.entries).hash(state),
+            Self::Unknown(symbol) => symbol.hash(state),
+            Self::Handle(handle) => handle.hash(state),
+        }
+    }
+}
