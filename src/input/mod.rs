@@ -1,13 +1,22 @@
 //! Recognises inputs by content, and reads each into a `Stack`.
 
+mod decode;
+pub mod kubeconfig;
+mod locate;
+mod mistake;
+mod recognise;
 pub mod terraform;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::error::Category;
+
 use crate::knowledge::Knowledge;
 use crate::model::Stack;
 use crate::source::Sources;
+
+pub use locate::targets;
 
 /// What all readers of a run share. A clone with other `sources` reads trial edits.
 #[derive(Clone, Debug)]
@@ -75,15 +84,37 @@ pub struct Reading {
     pub files: usize,
 }
 
-/// What a path, or `-`, holds. It also makes the path's repository readable. With `descend`, a directory stands
-/// for every root below it.
-pub fn targets(
-    _workspace: &Workspace,
-    _path: &Path,
-    _source: Option<&Path>,
-    _descend: bool,
-) -> Result<Vec<Target>, Problem> {
-    Ok(Vec::new())
+impl Document {
+    /// `line` counts from the start of `text`.
+    fn problem(&self, line: Option<u32>, message: impl Into<String>, help: impl Into<String>) -> Problem {
+        Problem { line: line.map(|line| self.line_in_file(line)), ..Problem::about(&self.name, message, help) }
+    }
+
+    fn line_in_file(&self, line: u32) -> u32 {
+        self.first_line.saturating_add(line.saturating_sub(1))
+    }
+
+    /// Explains an error from parsing `text`. Serde's own words are used for syntax only: the others quote values.
+    fn json_problem(&self, error: &serde_json::Error) -> Problem {
+        let message = match error.classify() {
+            Category::Eof => "the JSON is truncated: it ends before the document does".to_owned(),
+            Category::Syntax => format!("the JSON is broken: {}", error.to_string().replace(&line_of(error), " at")),
+            Category::Data | Category::Io => format!("the JSON has an unexpected value at column {}", error.column()),
+        };
+        let help = "write it again with `terraform show -json tfplan > plan.json` or `pulumi preview --json > \
+                    preview.json`, and keep standard error out of the file";
+        self.problem(u32::try_from(error.line()).ok(), message, help)
+    }
+}
+
+fn line_of(error: &serde_json::Error) -> String {
+    format!(" at line {}", error.line())
+}
+
+impl Problem {
+    fn about(path: &str, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), line: None, message: message.into(), help: Some(help.into()) }
+    }
 }
 
 pub fn read(workspace: &Workspace, target: &Target) -> Reading {

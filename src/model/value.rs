@@ -134,6 +134,22 @@ impl Value {
         }
     }
 
+    /// The value under exactly this key; `Null` if there is none, or if this is no map.
+    pub fn get(&self, key: &str) -> &Self {
+        const NULL: &Value = &Value::Null;
+        if let Self::Map(map) = self { map.get(key).unwrap_or(NULL) } else { NULL }
+    }
+
+    /// Empty unless this is a list.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(list) = self { &list.items } else { &[] }
+    }
+
+    /// Empty unless this is a map.
+    pub fn entries(&self) -> &[(Name, Self)] {
+        if let Self::Map(map) = self { &map.entries } else { &[] }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
