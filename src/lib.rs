@@ -1,17 +1,26 @@
 //! Finds ordering hazards in Terraform and Pulumi: needs that have no path in the graph.
 
+mod address;
 mod audit;
+mod cli;
+mod error;
 mod fix;
 mod graph;
 mod input;
 mod knowledge;
 mod lift;
 mod model;
+mod pipeline;
 mod report;
 mod rules;
 mod severity;
 mod source;
+mod spelling;
 mod yaml;
 
+#[doc(hidden)]
+pub use cli::command_line;
+pub use error::Error;
+pub use pipeline::Audit;
 pub use report::{Format, Report};
 pub use severity::Severity;

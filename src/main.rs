@@ -1,3 +1,10 @@
 //! The `graph-audit` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    graph_audit::command_line()
+}

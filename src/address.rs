@@ -1,0 +1,26 @@
+//! Terraform addresses as people write them.
+
+/// An address without its instance keys, which may themselves hold brackets and quotes.
+pub fn without_keys(address: &str) -> String {
+    let mut bare = String::with_capacity(address.len());
+    let (mut in_key, mut in_string) = (false, false);
+    let mut characters = address.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' if in_string => drop(characters.next()),
+            '"' if in_key => in_string = !in_string,
+            '[' | ']' if !in_string => in_key = character == '[',
+            _ if !in_key => bare.push(character),
+            _ => {}
+        }
+    }
+    bare
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn keys_are_dropped_whatever_they_hold() {
+        assert_eq!(super::without_keys(r#"module.a["x]\".y"].helm_release.web[0]"#), "module.a.helm_release.web");
+    }
+}

@@ -1,0 +1,244 @@
+//! The commands and flags. Their doc comments are the help and the man page.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use super::values::{self, FailOn, Prefer, Variables};
+use crate::pipeline::ConfigChoice;
+use crate::{Audit, Format};
+
+const AUDIT_EXAMPLES: &str = "\
+Examples:
+  graph-audit                                  audit every root below this directory
+  graph-audit plan.json                        audit `terraform show -json` of a plan
+  pulumi preview --json --show-sames | graph-audit -
+  graph-audit --since origin/main              report only what this branch introduced
+  graph-audit --report html=audit.html         write a page to forward as well
+  graph-audit fix --write                      add the missing edges
+  graph-audit explain 'configmaps is forbidden'
+
+Exit status:
+  0  nothing at or above --fail-on
+  1  findings; with --strict, undetermined pairs too
+  2  bad usage, nothing to audit, or a file that could not be read";
+
+const FIX_EXAMPLES: &str = "\
+Examples:
+  graph-audit fix | git apply
+  graph-audit fix infra --write --prefer depends-on";
+
+const GRAPH_EXAMPLES: &str = "\
+Examples:
+  graph-audit graph infra --format svg > graph.svg
+  graph-audit graph plan.json --order destroy";
+
+const WHY_EXAMPLES: &str = "\
+Examples:
+  graph-audit why helm_release.web kubernetes_namespace.apps infra
+  graph-audit why web deployer-binding preview.json
+
+Exit status: 0 if a certain path exists, 1 if none does, 2 on bad input.";
+
+/// Finds missing ordering edges in Terraform and Pulumi before a create or destroy trips over them
+///
+/// Terraform and Pulumi order operations by the edges that the code declares. The running system has more needs
+/// than that, and a hazard is a need with no path in the graph. graph-audit works offline, needs no `init` and no
+/// credentials, and runs nothing from its input.
+#[derive(Parser)]
+#[command(name = "graph-audit", version, max_term_width = 110, after_help = AUDIT_EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub audit: AuditArguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print the patch that adds the missing edges, or write it
+    #[command(after_help = FIX_EXAMPLES)]
+    Fix(FixArguments),
+    /// Print the graph of one root, plan or preview
+    #[command(after_help = GRAPH_EXAMPLES)]
+    Graph(GraphArguments),
+    /// Show the path that orders one resource after another, or that there is none
+    #[command(after_help = WHY_EXAMPLES)]
+    Why(WhyArguments),
+    /// List the rules
+    Rules,
+    /// Print a rule's page, or name the rules behind an error message
+    Explain {
+        /// A rule's id, the text of an error, or `-` to read a log from standard input
+        #[arg(required = true, value_name = "RULE_OR_ERROR_TEXT")]
+        words: Vec<String>,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Write a page for each command into this directory instead
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        directory: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct AuditArguments {
+    /// What to print on standard output
+    #[arg(long, default_value = "text", value_parser = values::format())]
+    pub format: Format,
+    /// Write a report to a file as well; repeatable
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = values::report)]
+    pub report: Vec<(Format, PathBuf)>,
+    /// Use the report templates in this directory in place of the built-in ones
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub templates: Option<PathBuf>,
+    /// Record the current findings as known, for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "since", help_heading = "Known findings")]
+    pub write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub scope: Scope,
+}
+
+#[derive(Args)]
+pub struct FixArguments {
+    /// Change the files, and do not print the patch
+    #[arg(long)]
+    pub write: bool,
+    /// Also put `depends_on` on module calls and data sources, which can force replacements
+    #[arg(long = "unsafe")]
+    pub include_unsafe: bool,
+    #[command(flatten)]
+    pub scope: Scope,
+}
+
+/// What the audit and `fix` share.
+#[derive(Args)]
+pub struct Scope {
+    /// Terraform directories, plans or state as JSON, Pulumi previews or exports, Helmsman files or manifests;
+    /// `-` is standard input [default: .]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// The lowest level that makes the exit status 1
+    #[arg(long, value_name = "LEVEL", default_value = "error")]
+    pub fail_on: FailOn,
+    /// Exit with 1 on pairs whose order the input hides, too
+    #[arg(long)]
+    pub strict: bool,
+    /// Show notes, and repair them
+    #[arg(long)]
+    pub notes: bool,
+    /// The form of a fix, where both would do
+    #[arg(long, value_name = "FORM", default_value = "provider")]
+    pub prefer: Prefer,
+    /// Leave out the findings that this file lists
+    #[arg(long, value_name = "FILE", help_heading = "Known findings")]
+    pub baseline: Option<PathBuf>,
+    /// Leave out the findings that this commit already had
+    #[arg(long, value_name = "GIT_REF", help_heading = "Known findings")]
+    pub since: Option<String>,
+    /// Check the contexts that the input names against this file, offline
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    pub kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+/// How any command reads its input.
+#[derive(Args)]
+pub struct Input {
+    /// The directory that a plan or state was made from [default: its own, if that matches]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, help_heading = "Input")]
+    source: Option<PathBuf>,
+    #[command(flatten)]
+    variables: Variables,
+    /// Read this file, and not the nearest graph-audit.toml
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    config: Option<PathBuf>,
+    /// Read no graph-audit.toml
+    #[arg(long, conflicts_with = "config", help_heading = "Input")]
+    no_config: bool,
+}
+
+#[derive(Args)]
+pub struct GraphArguments {
+    /// One Terraform directory or one file; `-` is standard input
+    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub path: PathBuf,
+    /// What to print
+    #[arg(long)]
+    pub format: Option<Drawing>,
+    /// List the waves in which resources are created or destroyed
+    #[arg(long, value_name = "PHASE")]
+    pub order: Option<Phase>,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Drawing {
+    Json,
+    Dot,
+    Mermaid,
+    Svg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Phase {
+    Create,
+    Destroy,
+}
+
+#[derive(Args)]
+pub struct WhyArguments {
+    /// What should be created later and destroyed earlier: an address, a URN, or a unique end of one
+    pub dependent: String,
+    /// What it needs
+    pub prerequisite: String,
+    /// One Terraform directory or one file; `-` is standard input
+    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+impl Input {
+    pub fn audit(&self) -> Audit {
+        let config = match &self.config {
+            Some(file) => ConfigChoice::File(file.clone()),
+            None if self.no_config => ConfigChoice::None,
+            None => ConfigChoice::Nearest,
+        };
+        Audit { source: self.source.clone(), variables: self.variables.0.clone(), config, ..Audit::new() }
+    }
+}
+
+impl Scope {
+    pub fn audit(&self) -> Audit {
+        // Whatever fails the run must be shown.
+        let mut audit = self.input.audit().notes(self.notes || self.fail_on == FailOn::Note);
+        audit.fix.prefer_depends_on = self.prefer == Prefer::DependsOn;
+        Audit {
+            paths: self.paths.clone(),
+            baseline: self.baseline.clone(),
+            since: self.since.clone(),
+            kubeconfig: self.kubeconfig.clone(),
+            ..audit
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn flags_are_consistent() {
+        super::Arguments::command().debug_assert();
+    }
+}

@@ -1,0 +1,84 @@
+//! The default command.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::arguments::{Arguments, AuditArguments};
+use super::{Status, destination, leave_to_exit, progress, terminal};
+use crate::input::VariableSource;
+use crate::pipeline::{ConfigChoice, Outcome, Session};
+use crate::{Audit, Error, Format, Report, spelling};
+
+pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
+    let audit = Audit { templates: arguments.templates.clone(), ..arguments.scope.audit() };
+    reject_mistyped_command(&audit.paths)?;
+    check_destinations(arguments, &audit)?;
+    let session = Session::open(&audit)?;
+    let (outcome, fixes, report) = progress::showing(&audit.paths, |observer| {
+        let outcome = session.run(observer)?;
+        let fixes = session.fixes(&outcome);
+        let report = session.report(&outcome, &fixes);
+        Ok::<_, Error>((outcome, fixes, report))
+    })?;
+    let printed = print(&report, &outcome, arguments.format);
+    for (format, file) in &arguments.report {
+        destination::write(file, &report.write(*format, false)?)?;
+    }
+    let status = Status::of(&outcome, &arguments.scope);
+    leave_to_exit((session, outcome, fixes, report));
+    printed.map(|()| status)
+}
+
+fn print(report: &Report, outcome: &Outcome, format: Format) -> Result<(), Error> {
+    let is_text = format == Format::Text;
+    if is_text && outcome.read_nothing() {
+        terminal::errors(&outcome.all_unread());
+        return Ok(());
+    }
+    if is_text && terminal::wants_colour() {
+        terminal::print_styled(&report.write(format, true)?)?;
+    } else {
+        terminal::print(&report.write(format, false)?)?;
+    }
+    // Unless the user has just read it in the report, the reason for status 2 must not vanish into a file.
+    if !(is_text && io::stdout().is_terminal()) {
+        terminal::errors(&outcome.all_unread());
+    }
+    Ok(())
+}
+
+fn check_destinations(arguments: &AuditArguments, audit: &Audit) -> Result<(), Error> {
+    let mut inputs: Vec<&Path> = audit.paths.iter().chain(&audit.kubeconfig).map(PathBuf::as_path).collect();
+    for variable in &audit.variables {
+        if let VariableSource::File(file) = variable {
+            inputs.push(file);
+        }
+    }
+    if let ConfigChoice::File(file) = &audit.config {
+        inputs.push(file);
+    }
+    if arguments.write_baseline.is_none() {
+        inputs.extend(audit.baseline.as_deref());
+    }
+    destination::check(arguments.report.iter().map(|(_, file)| file).chain(&arguments.write_baseline), &inputs)
+}
+
+/// Any word that is no command is taken for a path, so a slip would otherwise read as a missing file.
+fn reject_mistyped_command(paths: &[PathBuf]) -> Result<(), Error> {
+    let missing = paths.first().filter(|path| !path.exists()).and_then(|path| path.to_str());
+    let Some(word) = missing.filter(|word| word.chars().all(|letter| letter.is_ascii_lowercase())) else {
+        return Ok(());
+    };
+    let command = Arguments::command();
+    let help = match spelling::similar(word, command.get_subcommands().map(clap::Command::get_name)).first() {
+        Some(&name) if name == word => format!("the command comes before any flag: `graph-audit {name} …`"),
+        Some(name) => format!("did you mean `graph-audit {name}`?"),
+        None if matches!(word, "audit" | "check" | "scan" | "lint") => {
+            "the audit needs no command: `graph-audit .`".into()
+        }
+        None => return Ok(()),
+    };
+    Err(Error::at(word, None, "no such file or directory").help(help))
+}

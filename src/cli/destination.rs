@@ -1,0 +1,72 @@
+//! The files that `--report` and `--write-baseline` write: checked before the work, and replaced in one step.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::Error;
+use crate::error::reason;
+
+/// Fails if a file cannot be written, is named twice, or is one of the inputs.
+pub fn check<'a>(files: impl Iterator<Item = &'a PathBuf>, inputs: &[&Path]) -> Result<(), Error> {
+    let inputs: Vec<_> = inputs.iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+    let mut taken = Vec::new();
+    for file in files.filter(|file| !is_stream(file)) {
+        let refuse = |why: &str, help: &str| Err(Error::at(file.to_string_lossy(), None, why).help(help));
+        if file.is_dir() || file.to_string_lossy().ends_with(std::path::is_separator) {
+            return refuse("cannot write it: it is a directory", "name a file");
+        }
+        let directory = fs::canonicalize(directory_of(file)).map_err(|error| failure(file, &error))?;
+        let real = directory.join(file.file_name().unwrap_or_default());
+        if inputs.contains(&real) {
+            return refuse("this run reads that file, and would overwrite it", "choose another name for the output");
+        }
+        if taken.contains(&real) {
+            return refuse("two outputs go to this file", "give each its own file");
+        }
+        draft(file).map_err(|error| failure(file, &error))?;
+        taken.push(real);
+    }
+    Ok(())
+}
+
+/// A symbolic link is replaced and not followed, since a pull request could point it anywhere.
+pub fn write(file: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let attempt = || {
+        if is_stream(file) {
+            return OpenOptions::new().append(true).open(file)?.write_all(bytes);
+        }
+        let mut draft = draft(file)?;
+        draft.write_all(bytes)?;
+        if let Some(old) = fs::symlink_metadata(file).ok().filter(fs::Metadata::is_file) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.persist(file)?;
+        Ok(())
+    };
+    attempt().map_err(|error| failure(file, &error))
+}
+
+/// A device, a named pipe or an open descriptor, which must be written in place.
+fn is_stream(file: &Path) -> bool {
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|at| file.starts_with(at));
+    is_descriptor || fs::symlink_metadata(file).is_ok_and(|it| !it.is_file() && !it.is_dir() && !it.is_symlink())
+}
+
+fn directory_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Opened as any new file is, so that the umask decides who may read it.
+fn draft(file: &Path) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(".graph-audit-").make_in(directory_of(file), create)
+}
+
+fn failure(file: &Path, error: &io::Error) -> Error {
+    Error::at(file.to_string_lossy(), None, format!("cannot write it: {}", reason(error)))
+        .help("name a file in a directory that exists and that you may write to")
+}

@@ -1,0 +1,96 @@
+//! The `fix` command.
+
+use std::collections::BTreeMap;
+
+use super::arguments::FixArguments;
+use super::terminal::{self, counted, say};
+use super::{Status, leave_to_exit, progress};
+use crate::fix::{self, Applicability, Fixes};
+use crate::pipeline::{Outcome, Session, is_undetermined};
+use crate::{Audit, Error, Severity};
+
+/// How many distinct steps are listed. The audit shows them all.
+const LISTED: usize = 10;
+
+const APPLY_FIRST: &str = "Apply this before any change that removes these resources: \
+    once a block is deleted, only the edges already in state order its destruction.";
+
+pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
+    let mut audit = arguments.scope.audit();
+    audit.fix.include_unsafe = arguments.include_unsafe;
+    let mut session = Session::open(&audit)?;
+    let (mut outcome, mut fixes) = plan(&session, &audit)?;
+    if outcome.read_nothing() {
+        return Err(Error::several(outcome.all_unread()));
+    }
+    if fixes.patch.is_empty() {
+        say("Nothing to change.");
+    } else if arguments.write {
+        for name in fix::write(&session.workspace.sources, &fixes.patch)? {
+            say(&format!("Changed {name}"));
+        }
+        let before = open_findings(&outcome, &fixes, &audit).count();
+        session.reload(&fixes.patch)?;
+        (outcome, fixes) = plan(&session, &audit)?;
+        let repaired = before.saturating_sub(open_findings(&outcome, &fixes, &audit).count());
+        say(&format!("Repaired {}. {APPLY_FIRST}", counted(repaired, "finding")));
+    } else {
+        terminal::print(&fix::diff(&session.workspace.sources, &fixes.patch))?;
+        say(&format!("No file was changed; `--write` writes this patch. {APPLY_FIRST}"));
+    }
+    tell_what_is_left(&outcome, &fixes, &audit);
+    terminal::notices(&outcome.all_notices());
+    terminal::errors(&outcome.all_unread());
+    let status = Status::of(&outcome, &arguments.scope);
+    leave_to_exit((session, outcome, fixes));
+    Ok(status)
+}
+
+fn plan(session: &Session<'_>, audit: &Audit) -> Result<(Outcome, Fixes), Error> {
+    progress::showing(&audit.paths, |observer| {
+        let outcome = session.run(observer)?;
+        let fixes = session.fixes(&outcome);
+        Ok((outcome, fixes))
+    })
+}
+
+/// The rule and the fix of each finding that this run is meant to repair.
+fn open_findings<'a>(
+    outcome: &'a Outcome,
+    fixes: &'a Fixes,
+    audit: &'a Audit,
+) -> impl Iterator<Item = (&'static str, &'a fix::Fix)> {
+    let paired = outcome.hazards().zip(fixes.by_hazard.iter().flatten());
+    paired
+        .filter(|(hazard, _)| !is_undetermined(hazard) && (audit.notes || hazard.severity > Severity::Note))
+        .map(|(hazard, fix)| (hazard.rule.id, &**fix))
+}
+
+fn tell_what_is_left(outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
+    let left = |kind| open_findings(outcome, fixes, audit).filter(move |(_, fix)| fix.applicability == kind);
+    if !audit.fix.include_unsafe {
+        list("whose only edit is unsafe; `--unsafe` includes it", left(Applicability::Unsafe));
+    }
+    list("to repair by hand; the audit shows how", left(Applicability::Advice));
+    let undetermined = outcome.hazards().filter(|hazard| is_undetermined(hazard)).count();
+    if undetermined > 0 {
+        say(&format!("Left: {} whose order the input hides.", counted(undetermined, "pair")));
+    }
+}
+
+fn list<'a>(why: &str, findings: impl Iterator<Item = (&'static str, &'a fix::Fix)>) {
+    let mut steps: BTreeMap<_, usize> = BTreeMap::new();
+    for (rule, fix) in findings {
+        *steps.entry((rule, fix.summary.as_str())).or_default() += 1;
+    }
+    if steps.is_empty() {
+        return;
+    }
+    say(&format!("Left: {} {why}:", counted(steps.values().sum(), "finding")));
+    for (rule, summary) in steps.keys().take(LISTED) {
+        say(&format!("  {rule}: {summary}"));
+    }
+    if steps.len() > LISTED {
+        say(&format!("  and {} more", steps.len() - LISTED));
+    }
+}

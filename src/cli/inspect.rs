@@ -1,0 +1,59 @@
+//! The `graph` and `why` commands, which read one input and judge nothing.
+
+use std::path::Path;
+
+use super::arguments::{Drawing, GraphArguments, Input, Phase, WhyArguments};
+use super::{Status, address, leave_to_exit, progress, terminal};
+use crate::Error;
+use crate::model::{Phases, Stack};
+use crate::pipeline::Session;
+use crate::report::{self, GraphFormat};
+use crate::source::Sources;
+
+pub fn graph(arguments: &GraphArguments) -> Result<Status, Error> {
+    let format = arguments.format.map(|drawing| match drawing {
+        Drawing::Json => GraphFormat::Json,
+        Drawing::Dot => GraphFormat::Dot,
+        Drawing::Mermaid => GraphFormat::Mermaid,
+        Drawing::Svg => GraphFormat::Svg,
+    });
+    let order = arguments.order.map(|phase| match phase {
+        Phase::Create => Phases::Create,
+        Phase::Destroy => Phases::Destroy,
+    });
+    inspect(&arguments.path, &arguments.input, |sources, stack| {
+        terminal::print(report::graph(sources, stack, format, order)?.as_bytes())?;
+        Ok(Status::Clean)
+    })
+}
+
+pub fn why(arguments: &WhyArguments) -> Result<Status, Error> {
+    inspect(&arguments.path, &arguments.input, |sources, stack| {
+        let dependent = address::resolve(stack, &arguments.dependent)?;
+        let prerequisite = address::resolve(stack, &arguments.prerequisite)?;
+        if dependent == prerequisite {
+            return Err(Error::new(format!("both names stand for `{}`", stack.graph[dependent].address))
+                .help("name two blocks; edges order whole blocks, not their instances"));
+        }
+        let (text, is_ordered) = report::why(sources, stack, dependent, prerequisite);
+        terminal::print(text.as_bytes())?;
+        Ok(if is_ordered { Status::Clean } else { Status::Findings })
+    })
+}
+
+fn inspect(
+    path: &Path,
+    input: &Input,
+    answer: impl FnOnce(&Sources, &Stack) -> Result<Status, Error>,
+) -> Result<Status, Error> {
+    let audit = input.audit().path(path);
+    let session = Session::open(&audit)?;
+    let reading = progress::showing(&audit.paths, |_| session.read_one())?;
+    let stack = reading.stack.as_ref().filter(|stack| stack.graph.node_count() > 0 || reading.unread.is_empty());
+    let status = stack.map_or(Ok(Status::BadInput), |stack| answer(&session.workspace.sources, stack));
+    terminal::notices(&reading.notices);
+    terminal::errors(&reading.unread);
+    let is_whole = reading.unread.is_empty();
+    leave_to_exit((session, reading));
+    status.map(|status| if is_whole { status } else { Status::BadInput })
+}

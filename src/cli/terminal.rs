@@ -1,0 +1,70 @@
+//! Standard output and standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
+
+use crate::Error;
+use crate::error::{describe, printable, reason};
+use crate::input::Problem;
+
+/// Follows `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
+pub fn wants_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// Prints data. A pipe gets the exact bytes; a terminal gets no control character, which a patch may hold.
+pub fn print(bytes: &[u8]) -> Result<(), Error> {
+    if !io::stdout().is_terminal() {
+        return send(io::stdout().lock(), bytes);
+    }
+    let text = String::from_utf8_lossy(bytes);
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
+    send(io::stdout().lock(), text.lines().map(line).collect::<String>().as_bytes())
+}
+
+/// Prints text whose escape codes are all our own.
+pub fn print_styled(bytes: &[u8]) -> Result<(), Error> {
+    send(AutoStream::always(io::stdout().lock()), bytes)
+}
+
+/// A reader such as `head` may stop early. That is no fault, and leaves the exit status to the findings.
+fn send(mut stream: impl Write, bytes: &[u8]) -> Result<(), Error> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write to standard output: {}", reason(&error))))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// One line for the user, on standard error.
+pub fn say(line: &str) {
+    tell(&printable(line));
+}
+
+pub fn errors(problems: &[Problem]) {
+    labelled("error", AnsiColor::Red, problems);
+}
+
+pub fn notices(problems: &[Problem]) {
+    labelled("notice", AnsiColor::Cyan, problems);
+}
+
+fn labelled(label: &str, colour: AnsiColor, problems: &[Problem]) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    for problem in problems {
+        tell(&format!("{style}{label}{style:#}: {}", describe(problem)));
+    }
+}
+
+fn tell(text: &str) {
+    // If standard error is closed, nobody is left to tell.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,206 @@
+//! Runs the stages in order: find targets, read and judge each, set aside what is known, plan fixes, report.
+
+mod builder;
+mod outcome;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use builder::Audit;
+pub(crate) use builder::ConfigChoice;
+pub use outcome::{Outcome, is_undetermined};
+
+use crate::Error;
+use crate::audit::{self, Audited};
+use crate::error::reason;
+use crate::fix::{self, Edit, Fixes};
+use crate::input::{self, Problem, Reading, Target, VariableSource, Workspace};
+use crate::report::{Report, Run};
+use crate::rules::Settings;
+use crate::source::Sources;
+
+/// Parsing and evaluation recurse as deep as the input nests. Only the pages in use cost memory.
+const STACK_BYTES: usize = 64 << 20;
+
+/// The path that stands for standard input.
+pub const STDIN: &str = "-";
+
+/// What a run tells a progress display.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// This many targets are about to be read.
+    Found(usize),
+    Judged,
+}
+
+pub type Observer<'a> = &'a (dyn Fn(Step) + Sync);
+
+/// Runs `work` in a thread pool of its own, which leaves the global pool of a host program alone.
+pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(|error| {
+        Error::new(format!("cannot start threads: {error}")).help("set RAYON_NUM_THREADS to a smaller number")
+    })?;
+    pool.install(work)
+}
+
+/// An audit whose settings have been read and checked.
+pub struct Session<'a> {
+    audit: &'a Audit,
+    paths: Vec<PathBuf>,
+    pub workspace: Workspace,
+    settings: Settings,
+    /// Standard input can be read only once, and `fix --write` audits twice.
+    piped: OnceLock<Result<Vec<Target>, Problem>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(audit: &'a Audit) -> Result<Self, Error> {
+        let directory = audit.directory.as_deref().unwrap_or(Path::new("."));
+        let sources = Sources::new(directory).map_err(|error| {
+            Error::at(directory.to_string_lossy(), None, format!("cannot work in this directory: {}", reason(&error)))
+        })?;
+        if let Some(templates) = audit.templates.as_ref().filter(|path| !sources.base().join(path).is_dir()) {
+            return Err(Error::at(templates.to_string_lossy(), None, "`--templates` names no directory"));
+        }
+        let paths = if audit.paths.is_empty() { vec![PathBuf::from(".")] } else { audit.paths.clone() };
+        let variables = audit.variables.iter().map(|variable| checked(variable, &sources));
+        let workspace = Workspace {
+            variables: variables.collect::<Result<_, _>>()?,
+            parser: Arc::default(),
+            knowledge: Arc::default(),
+            excluded: Arc::default(),
+            sources,
+        };
+        Ok(Self { audit, paths, workspace, settings: Settings::default(), piped: OnceLock::new() })
+    }
+
+    /// It is an error if no path holds anything to audit.
+    pub fn run(&self, observer: Observer<'_>) -> Result<Outcome, Error> {
+        let (targets, unread) = self.targets(true);
+        if targets.is_empty() {
+            return Err(nothing_to_audit(unread));
+        }
+        let mut outcome = judge_all(&self.workspace, &self.settings, targets, observer);
+        outcome.unread.extend(unread);
+        Ok(outcome)
+    }
+
+    /// Reads the one directory or file that `graph` and `why` are about.
+    pub fn read_one(&self) -> Result<Reading, Error> {
+        let (targets, unread) = self.targets(false);
+        let target = targets.first().ok_or_else(|| nothing_to_audit(unread))?;
+        Ok(input::read(&self.workspace, target))
+    }
+
+    pub fn fixes(&self, outcome: &Outcome) -> Fixes {
+        fix::plan(&self.workspace, &outcome.audited, &self.settings, self.audit.fix)
+    }
+
+    pub fn report(&self, outcome: &Outcome, fixes: &Fixes) -> Report {
+        Report::build(Run {
+            sources: &self.workspace.sources,
+            audited: &outcome.audited,
+            fixes,
+            unread: outcome.unread.clone(),
+            notices: outcome.notices.clone(),
+            suppressed: 0,
+            baselined: 0,
+            since: None,
+            causes: Default::default(),
+            show_notes: self.audit.notes,
+            templates: self.audit.templates.as_deref(),
+        })
+    }
+
+    /// Makes the next run see what was written to the files of a patch.
+    pub fn reload(&mut self, patch: &[Edit]) -> Result<(), Error> {
+        let sources = &self.workspace.sources;
+        let reread = |edits: &[Edit]| {
+            let file = sources.file(edits[0].span.file);
+            let unreadable = |error| Error::at(&file.name, None, format!("cannot read it again: {}", reason(&error)));
+            Ok((file.id, std::fs::read(&file.path).map_err(unreadable)?))
+        };
+        let files: Result<Vec<_>, Error> = patch.chunk_by(|a, b| a.span.file == b.span.file).map(reread).collect();
+        self.workspace.sources = sources.with_overlay(files?);
+        Ok(())
+    }
+
+    /// Each target once, however often and by whatever path it is named.
+    fn targets(&self, descend: bool) -> (Vec<Target>, Vec<Problem>) {
+        let (mut targets, mut unread) = (Vec::new(), Vec::new());
+        let mut seen = FxHashSet::default();
+        for path in &self.paths {
+            let find = || input::targets(&self.workspace, path, self.audit.source.as_deref(), descend);
+            match if path == Path::new(STDIN) { self.piped.get_or_init(find).clone() } else { find() } {
+                Ok(found) => {
+                    targets.extend(found.into_iter().filter(|found| seen.insert(origin(found).map(Path::to_owned))));
+                }
+                Err(problem) if unread.contains(&problem) => {}
+                Err(problem) => unread.push(problem),
+            }
+        }
+        (targets, unread)
+    }
+}
+
+/// The real path of a target's directory or file. `None` for standard input.
+pub fn origin(target: &Target) -> Option<&Path> {
+    match target {
+        Target::Root(directory) => Some(directory),
+        Target::Recorded { document, .. }
+        | Target::Snippet(document)
+        | Target::Pulumi(document)
+        | Target::Helmsman(document)
+        | Target::Manifests(document) => document.path.as_deref(),
+    }
+}
+
+/// Reads and judges targets side by side. The result keeps their order.
+pub fn judge_all(workspace: &Workspace, settings: &Settings, targets: Vec<Target>, observer: Observer<'_>) -> Outcome {
+    observer(Step::Found(targets.len()));
+    let judge = |target: Target| {
+        let Reading { stack, unread, notices, files } = input::read(workspace, &target);
+        let judged = match stack {
+            Some(stack) => {
+                Ok(Audited { judgement: audit::judge(&stack, settings), target, stack, unread, notices, files })
+            }
+            None => Err((unread, notices)),
+        };
+        observer(Step::Judged);
+        judged
+    };
+    let mut outcome = Outcome::default();
+    for judged in targets.into_par_iter().with_max_len(1).map(judge).collect::<Vec<_>>() {
+        match judged {
+            Ok(audited) => outcome.audited.push(audited),
+            Err((unread, notices)) => {
+                outcome.unread.extend(unread);
+                outcome.notices.extend(notices);
+            }
+        }
+    }
+    outcome
+}
+
+fn nothing_to_audit(unread: Vec<Problem>) -> Error {
+    if unread.is_empty() {
+        return Error::new("nothing to audit").help("name a Terraform directory, a plan or a Pulumi preview");
+    }
+    Error::several(unread)
+}
+
+/// A variable file that the user names is readable wherever it lies.
+fn checked(variable: &VariableSource, sources: &Sources) -> Result<VariableSource, Error> {
+    let VariableSource::File(path) = variable else { return Ok(variable.clone()) };
+    sources.allow(path);
+    match sources.read(path) {
+        Ok(_) => Ok(VariableSource::File(sources.base().join(path))),
+        Err(error) => {
+            Err(Error::at(path.to_string_lossy(), None, format!("cannot read the variable file: {}", reason(&error)))
+                .help("give its path from the working directory"))
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What a run found, before it is put into words.
+
+use crate::Severity;
+use crate::audit::{Audited, Hazard, Verdict};
+use crate::input::Problem;
+
+#[derive(Default)]
+pub struct Outcome {
+    /// In the order of the paths, and of the roots below each.
+    pub audited: Vec<Audited>,
+    /// Problems that belong to no audited target.
+    pub unread: Vec<Problem>,
+    pub notices: Vec<Problem>,
+}
+
+impl Outcome {
+    pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {
+        self.audited.iter().flat_map(|audited| &audited.judgement.hazards)
+    }
+
+    /// Sorted, with the fault of a shared module listed once.
+    pub fn all_unread(&self) -> Vec<Problem> {
+        merged(&self.unread, self.audited.iter().map(|audited| &audited.unread))
+    }
+
+    pub fn all_notices(&self) -> Vec<Problem> {
+        merged(&self.notices, self.audited.iter().map(|audited| &audited.notices))
+    }
+
+    /// The input had faults, and yielded no block at all.
+    pub fn read_nothing(&self) -> bool {
+        self.audited.iter().all(|audited| audited.stack.graph.node_count() == 0) && !self.all_unread().is_empty()
+    }
+
+    pub fn has_finding_at(&self, level: Severity) -> bool {
+        self.hazards().any(|hazard| !is_undetermined(hazard) && hazard.severity >= level)
+    }
+}
+
+pub fn is_undetermined(hazard: &Hazard) -> bool {
+    matches!(hazard.verdict, Verdict::Undetermined(_))
+}
+
+fn merged<'a>(own: &'a [Problem], of_targets: impl Iterator<Item = &'a Vec<Problem>>) -> Vec<Problem> {
+    let mut all: Vec<_> = own.iter().chain(of_targets.flatten()).cloned().collect();
+    all.sort();
+    all.dedup();
+    all
+}
