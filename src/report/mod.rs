@@ -1,12 +1,29 @@
 //! The versioned report, and one file for each format.
 
-use std::path::Path;
+mod build;
+mod escape;
+mod evidence;
+mod finding;
+mod graph;
+mod group;
+mod repair;
+mod secrets;
+mod wire;
+mod words;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use finding::{Finding, Location};
+pub(crate) use graph::{GraphFormat, graph, why};
 
 use crate::audit::Audited;
-use crate::fix::Fixes;
+use crate::fix::{self, Edit, Fixes};
 use crate::input::Problem;
-use crate::model::{NodeId, Stack};
+use crate::model::{Edge, Node};
 use crate::source::{Place, Sources};
+
+type Graph = petgraph::graph::DiGraph<Node, Edge>;
 
 /// Everything that a report is built from.
 pub(crate) struct Run<'a> {
@@ -35,7 +52,23 @@ pub(crate) struct Cause {
 
 /// The result of an audit.
 #[derive(Debug)]
-pub struct Report {}
+pub struct Report {
+    contents: Arc<Contents>,
+    findings: Vec<Finding>,
+    undetermined: Vec<Finding>,
+    templates: Option<PathBuf>,
+}
+
+/// What the formats are written from.
+#[derive(Debug)]
+struct Contents {
+    document: wire::Document,
+    /// One for each of the document's groups.
+    evidence: Vec<evidence::Evidence>,
+    sources: Sources,
+    patch: Vec<Edit>,
+    show_notes: bool,
+}
 
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,35 +93,37 @@ pub enum Format {
 }
 
 impl Report {
-    pub(crate) fn build(_run: Run<'_>) -> Self {
-        Self {}
+    pub(crate) fn build(run: Run<'_>) -> Self {
+        let (document, evidence) = build::document(&run);
+        let public = |findings: &[Arc<wire::Finding>]| findings.iter().cloned().map(Finding).collect();
+        let (findings, undetermined) = (public(&document.findings), public(&document.undetermined));
+        let (sources, patch) = (run.sources.clone(), run.fixes.patch.clone());
+        let contents = Arc::new(Contents { document, evidence, sources, patch, show_notes: run.show_notes });
+        Self { contents, findings, undetermined, templates: run.templates.map(|path| run.sources.base().join(path)) }
+    }
+
+    /// One finding for each pair, at every level, gravest first.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The pairs that only something the input hides could order. They are neither findings nor clean.
+    pub fn undetermined(&self) -> &[Finding] {
+        &self.undetermined
+    }
+
+    /// Whether a file could not be read. If so, there may be hazards that the findings leave out.
+    pub fn has_unread(&self) -> bool {
+        !self.contents.document.unread.is_empty()
     }
 
     /// With `colour`, text has ANSI styles. Only a template of the user's can fail.
-    pub(crate) fn write(&self, _format: Format, _colour: bool) -> Result<Vec<u8>, Problem> {
-        Ok(Vec::new())
+    pub(crate) fn write(&self, format: Format, _colour: bool) -> Result<Vec<u8>, Problem> {
+        let contents = &self.contents;
+        let text = match format {
+            Format::Patch => return Ok(fix::diff(&contents.sources, &contents.patch)),
+            _ => wire::json(&contents.document),
+        };
+        Ok(text.into_bytes())
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum GraphFormat {
-    Json,
-    Dot,
-    Mermaid,
-    Svg,
-}
-
-/// The `graph` command. `order` is `Create` or `Destroy`.
-pub(crate) fn graph(
-    _sources: &Sources,
-    _stack: &Stack,
-    _format: Option<GraphFormat>,
-    _order: Option<crate::model::Phases>,
-) -> Result<String, Problem> {
-    Ok(String::new())
-}
-
-/// The `why` command: the text, and whether a certain path exists.
-pub(crate) fn why(_sources: &Sources, _stack: &Stack, _dependent: NodeId, _prerequisite: NodeId) -> (String, bool) {
-    (String::new(), false)
 }

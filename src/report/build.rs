@@ -1,0 +1,229 @@
+//! Turns a run into the versioned report.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::evidence::Evidence;
+use super::group::{self, Entry, Members};
+use super::repair::Repairs;
+use super::wire::{self, Location};
+use super::{Graph, Run, words};
+use crate::audit::{self, Audited, Verdict};
+use crate::fix::Fix;
+use crate::input::Problem;
+use crate::model::{GapId, NodeId, NodeKind, Phases, Stack};
+use crate::source::Sources;
+
+/// The report, and for each of its groups what quotes, diffs and pictures are made from.
+pub fn document(run: &Run<'_>) -> (wire::Document, Vec<Evidence>) {
+    let mut builder = Builder { run, repairs: Repairs::new(run.sources), graphs: FxHashMap::default() };
+    let (open, decided): (Vec<_>, Vec<_>) =
+        entries(run).into_iter().partition(|entry| matches!(entry.hazard.verdict, Verdict::Undetermined(_)));
+    let mut document = wire::Document {
+        version: wire::VERSION,
+        tool_version: env!("CARGO_PKG_VERSION"),
+        summary: wire::Summary::default(),
+        findings: Vec::new(),
+        undetermined: open.into_iter().map(|entry| builder.finding(entry, None)).collect(),
+        unread: problems(&run.unread, run.audited, |audited| &audited.unread),
+        notices: problems(&run.notices, run.audited, |audited| &audited.notices),
+        gaps: gaps(run),
+        groups: Vec::new(),
+    };
+    let mut evidence = Vec::new();
+    for members in group::gather(&decided) {
+        let (group, shown) = builder.group(&members);
+        let entries = members.shown.iter().chain(&members.repeats);
+        document.findings.extend(entries.map(|&entry| builder.finding(entry, Some(&group.id))));
+        document.groups.push(group);
+        evidence.push(shown);
+    }
+    document.summary = summary(run, &document);
+    (document, evidence)
+}
+
+/// Every hazard: gravest first, then by target and place.
+fn entries<'a>(run: &Run<'a>) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    for (target, audited) in run.audited.iter().enumerate() {
+        let hazards = audited.judgement.hazards.iter().enumerate();
+        entries.extend(hazards.map(|(index, hazard)| Entry { target, index, audited, hazard }));
+    }
+    entries.sort_by_cached_key(|entry| {
+        let location = locate(run.sources, &entry.audited.stack, entry.hazard.dependent);
+        (Reverse(entry.hazard.severity), entry.target, location)
+    });
+    entries
+}
+
+fn locate(sources: &Sources, stack: &Stack, node: NodeId) -> Option<Location> {
+    group::place(&stack.graph, node).map(|place| Location::of(sources, place))
+}
+
+fn fingerprint(entry: Entry<'_>) -> String {
+    let (stack, hazard) = (&entry.audited.stack, entry.hazard);
+    let address = |node: NodeId| &*stack.graph[node].address;
+    audit::fingerprint(hazard.rule.id, &stack.root, address(hazard.dependent), hazard.prerequisite.map(address))
+}
+
+struct Builder<'a> {
+    run: &'a Run<'a>,
+    repairs: Repairs<'a>,
+    /// Copies of the graphs that have findings, by target.
+    graphs: FxHashMap<usize, Arc<Graph>>,
+}
+
+impl<'a> Builder<'a> {
+    fn fix(&self, entry: Entry<'_>) -> Option<&'a Arc<Fix>> {
+        self.run.fixes.by_hazard.get(entry.target)?.get(entry.index)
+    }
+
+    fn cause(&self, entry: Entry<'_>) -> Option<wire::Cause> {
+        let cause = self.run.causes.get(&(entry.target, entry.index))?;
+        let location = cause.place.as_ref().map(|place| Location::of(self.run.sources, place));
+        Some(wire::Cause { message: cause.text.clone(), location })
+    }
+
+    /// An undetermined pair has no group, and no fix.
+    fn finding(&mut self, entry: Entry<'_>, group: Option<&Arc<str>>) -> Arc<wire::Finding> {
+        let (sources, stack, hazard) = (self.run.sources, &entry.audited.stack, entry.hazard);
+        let address = |node: NodeId| stack.graph[node].address.clone();
+        let name = words::name(&stack.graph[hazard.dependent]);
+        Arc::new(wire::Finding {
+            rule: hazard.rule.id,
+            severity: hazard.severity,
+            root: stack.root.as_str().into(),
+            dependent: address(hazard.dependent),
+            prerequisite: hazard.prerequisite.map(address),
+            alternatives: hazard.alternatives.iter().copied().map(address).collect(),
+            fingerprint: fingerprint(entry),
+            message: words::headline(&name, 1, hazard.verdict.into(), &hazard.story.subject),
+            location: locate(sources, stack, hazard.dependent),
+            prerequisite_location: hazard.prerequisite.and_then(|node| locate(sources, stack, node)),
+            verdict: hazard.verdict.into(),
+            phases: wire::Phases(hazard.phases),
+            race: hazard.race.map(Into::into),
+            cause: self.cause(entry),
+            group: group.cloned(),
+            fix: group.and(self.fix(entry)).map(|fix| self.repairs.convert(fix)),
+            gap: match hazard.verdict {
+                Verdict::Undetermined(id) => Some(Arc::new(gap(sources, stack, id))),
+                _ => None,
+            },
+        })
+    }
+
+    fn group(&mut self, members: &Members<'_>) -> (wire::Group, Evidence) {
+        let first = members.shown[0];
+        let (sources, stack, hazard) = (self.run.sources, &first.audited.stack, first.hazard);
+        let end = |node: NodeId| wire::End {
+            address: stack.graph[node].address.clone(),
+            name: words::name(&stack.graph[node]),
+            location: locate(sources, stack, node),
+        };
+        let all = || members.shown.iter().chain(&members.repeats).copied();
+        let shown = || members.shown.iter().map(|entry| entry.hazard);
+        let dependents: Vec<_> = shown().map(|hazard| end(hazard.dependent)).collect();
+        let races: Vec<_> = shown().filter_map(|hazard| hazard.race.map(Into::into)).collect();
+        let phases = if shown().all(|other| other.phases == hazard.phases) { hazard.phases } else { Phases::Both };
+        let roots: BTreeSet<_> = all().map(|entry| entry.audited.stack.root.as_str()).collect();
+        let (fixes, originals) = self.distinct_fixes(all());
+        let mut causes = FxHashSet::default();
+        let group = wire::Group {
+            id: group_id(first),
+            rule: hazard.rule.id,
+            severity: hazard.severity,
+            title: words::headline(&dependents[0].name, dependents.len(), hazard.verdict.into(), &hazard.story.subject),
+            why: hazard.story.why.clone(),
+            ordering: words::ordering(stack.engine, hazard.verdict.into(), phases, &races),
+            consequence: hazard.story.consequence.clone(),
+            error_text: hazard.story.error_text.clone(),
+            remarks: hazard.story.remarks.clone(),
+            verdict: hazard.verdict.into(),
+            phases: wire::Phases(phases),
+            roots: roots.into_iter().map(Arc::from).collect(),
+            pairs: all().count(),
+            dependents,
+            prerequisite: hazard.prerequisite.map(end),
+            alternatives: hazard.alternatives.iter().copied().map(end).collect(),
+            trail: hazard.trail.iter().copied().map(end).collect(),
+            causes: all().filter_map(|entry| self.cause(entry)).filter(|cause| causes.insert(cause.clone())).collect(),
+            fixes,
+        };
+        let evidence = Evidence {
+            engine: stack.engine,
+            graph: self.graphs.entry(first.target).or_insert_with(|| Arc::new(stack.graph.clone())).clone(),
+            hazard: hazard.clone(),
+            dependents: members.shown.iter().map(|&entry| (entry.hazard.dependent, self.fix(entry).cloned())).collect(),
+            fixes: originals,
+        };
+        (group, evidence)
+    }
+
+    fn distinct_fixes<'e>(&mut self, entries: impl Iterator<Item = Entry<'e>>) -> (Vec<Arc<wire::Fix>>, Vec<Arc<Fix>>) {
+        let originals: Vec<_> = entries.filter_map(|entry| self.fix(entry)).collect();
+        let mut seen = FxHashSet::default();
+        let converted = originals.into_iter().map(|fix| (self.repairs.convert(fix), fix.clone()));
+        converted.filter(|(fix, _)| seen.insert(Arc::as_ptr(fix))).unzip()
+    }
+}
+
+/// The rule and the start of the first pair's fingerprint, so that a link outlives edits elsewhere.
+fn group_id(first: Entry<'_>) -> Arc<str> {
+    format!("{}-{:.12}", first.hazard.rule.id, fingerprint(first)).into()
+}
+
+fn gap(sources: &Sources, stack: &Stack, id: Option<GapId>) -> wire::Gap {
+    let (kind, subject, remedy, place) = match id.map(|id| stack.gap(id)) {
+        Some(gap) => (gap.kind.into(), gap.subject.as_str(), gap.remedy.as_str(), gap.place.as_ref()),
+        None => (wire::GapKind::UnknownValue, "", "Give its variables values, or audit a plan that has them.", None),
+    };
+    wire::Gap {
+        kind,
+        subject: subject.to_owned(),
+        message: words::gap(kind, subject),
+        remedy: remedy.to_owned(),
+        location: place.map(|place| Location::of(sources, place)),
+    }
+}
+
+fn gaps(run: &Run<'_>) -> Vec<Arc<wire::Gap>> {
+    let mut gaps = BTreeSet::new();
+    for Audited { stack, .. } in run.audited {
+        gaps.extend((0..stack.gaps.len() as u32).map(|id| gap(run.sources, stack, Some(GapId(id)))));
+    }
+    gaps.into_iter().map(Arc::new).collect()
+}
+
+/// Roots that share a module each report its problems. Here each stands once.
+fn problems(own: &[Problem], audited: &[Audited], of: impl Fn(&Audited) -> &Vec<Problem>) -> Vec<wire::Problem> {
+    let distinct: BTreeSet<_> = own.iter().chain(audited.iter().flat_map(of)).collect();
+    distinct.into_iter().map(|problem| problem.clone().into()).collect()
+}
+
+fn summary(run: &Run<'_>, document: &wire::Document) -> wire::Summary {
+    let total = |of: fn(&Audited) -> usize| run.audited.iter().map(of).sum();
+    let absent = document.gaps.iter().filter(|gap| gap.kind == wire::GapKind::ModuleNotDownloaded);
+    let mut summary = wire::Summary {
+        complete: document.unread.is_empty() && document.undetermined.is_empty(),
+        findings: document.findings.iter().map(|finding| finding.severity).collect(),
+        groups: document.groups.iter().map(|group| group.severity).collect(),
+        undetermined: document.undetermined.len(),
+        unread: document.unread.chunk_by(|a, b| a.path == b.path).count(),
+        modules_not_downloaded: absent.count(),
+        suppressed: run.suppressed,
+        baselined: run.baselined,
+        since: run.since.clone().map(|(reference, findings)| wire::Since { reference, findings }),
+        roots: run.audited.len(),
+        files: total(|audited| audited.files),
+        resources: total(|audited| audited.stack.graph.node_weights().filter(|n| n.kind == NodeKind::Resource).count()),
+        needs_met: total(|audited| audited.judgement.met.len()),
+        ..wire::Summary::default()
+    };
+    summary.headline = words::verdict(&summary);
+    summary.details = words::details(&summary, run.show_notes);
+    summary
+}

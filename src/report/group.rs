@@ -1,0 +1,109 @@
+//! Decides which hazards people read as one finding.
+
+use rustc_hash::FxHashMap;
+
+use super::wire::Verdict;
+use crate::Severity;
+use crate::audit::{Audited, Hazard, Story};
+use crate::model::{NodeId, NodeKind};
+use crate::source::{Place, Span};
+
+/// A hazard, and where it is in the run.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub target: usize,
+    pub index: usize,
+    pub audited: &'a Audited,
+    pub hazard: &'a Hazard,
+}
+
+pub struct Members<'a> {
+    /// One for each dependent that is shown. All are in one target, and there is at least one.
+    pub shown: Vec<Entry<'a>>,
+    /// The same lines again, in another root or another call of their module.
+    pub repeats: Vec<Entry<'a>>,
+}
+
+/// Many dependents of one prerequisite.
+#[derive(PartialEq, Eq, Hash)]
+struct Need<'a> {
+    target: usize,
+    rule: &'static str,
+    severity: Severity,
+    verdict: Verdict,
+    prerequisite: Option<NodeId>,
+    trail: &'a [NodeId],
+    story: &'a Story,
+}
+
+/// One fault in the source, however many roots reach it.
+#[derive(PartialEq, Eq, Hash)]
+struct Fault {
+    rule: &'static str,
+    dependent: Origin,
+    prerequisite: Option<Origin>,
+}
+
+/// A block's header, and which part of it is meant if it calls a module.
+type Origin = (Span, Option<&'static str>);
+
+impl<'a> Entry<'a> {
+    fn need(self) -> Need<'a> {
+        let Hazard { rule, severity, verdict, prerequisite, trail, story, .. } = self.hazard;
+        let (severity, verdict, prerequisite) = (*severity, (*verdict).into(), *prerequisite);
+        Need { target: self.target, rule: rule.id, severity, verdict, prerequisite, trail, story }
+    }
+
+    fn fault(self) -> Option<Fault> {
+        let prerequisite = match self.hazard.prerequisite {
+            Some(node) => Some(self.origin(node)?),
+            None => None,
+        };
+        Some(Fault { rule: self.hazard.rule.id, dependent: self.origin(self.hazard.dependent)?, prerequisite })
+    }
+
+    fn origin(self, node: NodeId) -> Option<Origin> {
+        let graph = &self.audited.stack.graph;
+        let Place::Span(span) = place(graph, node)? else { return None };
+        match &graph[node].kind {
+            NodeKind::ModulePart { part, .. } => Some((*span, Some(part.label))),
+            _ => Some((*span, None)),
+        }
+    }
+
+    fn shares_prerequisite(self, other: Self) -> bool {
+        (self.target, self.hazard.prerequisite) == (other.target, other.hazard.prerequisite)
+    }
+}
+
+/// Where a node is declared. A part of a module is at the module's call.
+pub fn place(graph: &super::Graph, node: NodeId) -> Option<&Place> {
+    match &graph[node].kind {
+        NodeKind::ModulePart { module, .. } => graph[node].place.as_ref().or(graph[*module].place.as_ref()),
+        _ => graph[node].place.as_ref(),
+    }
+}
+
+/// Groups in the order of their first entries. Give the gravest first, so that a repeat never hides a graver one.
+pub fn gather<'a>(entries: &[Entry<'a>]) -> Vec<Members<'a>> {
+    let mut groups: Vec<Members<'a>> = Vec::new();
+    let mut by_need = FxHashMap::default();
+    let mut by_fault: FxHashMap<Fault, usize> = FxHashMap::default();
+    for &entry in entries {
+        let fault = entry.fault();
+        let known = fault.as_ref().and_then(|fault| by_fault.get(fault));
+        if let Some(&group) = known.filter(|&&group| !groups[group].shown[0].shares_prerequisite(entry)) {
+            groups[group].repeats.push(entry);
+            continue;
+        }
+        let group = *by_need.entry(entry.need()).or_insert_with(|| {
+            groups.push(Members { shown: Vec::new(), repeats: Vec::new() });
+            groups.len() - 1
+        });
+        groups[group].shown.push(entry);
+        if let Some(fault) = fault {
+            by_fault.entry(fault).or_insert(group);
+        }
+    }
+    groups
+}

@@ -1,0 +1,329 @@
+//! Version 1 of the report, as `--format json` writes it and templates receive it.
+//!
+//! Programs depend on these names. Add fields; never rename or remove one. `docs/reports.md` describes each.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use crate::source::{Place, Sources, Span};
+use crate::{Severity, audit, fix, input, model};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Document {
+    pub version: u32,
+    pub tool_version: &'static str,
+    pub summary: Summary,
+    pub findings: Vec<Arc<Finding>>,
+    pub undetermined: Vec<Arc<Finding>>,
+    pub unread: Vec<Problem>,
+    pub notices: Vec<Problem>,
+    pub gaps: Vec<Arc<Gap>>,
+    pub groups: Vec<Group>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub headline: String,
+    pub details: Vec<String>,
+    pub complete: bool,
+    pub findings: Levels,
+    pub groups: Levels,
+    pub undetermined: usize,
+    pub unread: usize,
+    pub modules_not_downloaded: usize,
+    pub suppressed: usize,
+    pub baselined: usize,
+    pub since: Option<Since>,
+    pub roots: usize,
+    pub files: usize,
+    pub resources: usize,
+    pub needs_met: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Levels {
+    pub error: usize,
+    pub warning: usize,
+    pub note: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Since {
+    pub reference: String,
+    pub findings: usize,
+}
+
+/// One pair of blocks in one root, or one block.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub root: Arc<str>,
+    pub dependent: Arc<str>,
+    pub prerequisite: Option<Arc<str>>,
+    pub alternatives: Vec<Arc<str>>,
+    pub fingerprint: String,
+    pub message: String,
+    pub location: Option<Location>,
+    pub prerequisite_location: Option<Location>,
+    pub verdict: Verdict,
+    pub phases: Phases,
+    pub race: Option<Race>,
+    pub cause: Option<Cause>,
+    pub group: Option<Arc<str>>,
+    pub fix: Option<Arc<Fix>>,
+    pub gap: Option<Arc<Gap>>,
+}
+
+/// The findings that people read as one.
+#[derive(Debug, Serialize)]
+pub struct Group {
+    pub id: Arc<str>,
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub title: String,
+    pub why: String,
+    pub ordering: Option<String>,
+    pub consequence: String,
+    pub error_text: Option<String>,
+    pub remarks: Vec<String>,
+    pub verdict: Verdict,
+    pub phases: Phases,
+    pub roots: Vec<Arc<str>>,
+    pub pairs: usize,
+    pub dependents: Vec<End>,
+    pub prerequisite: Option<End>,
+    pub alternatives: Vec<End>,
+    pub trail: Vec<End>,
+    pub causes: Vec<Cause>,
+    pub fixes: Vec<Arc<Fix>>,
+}
+
+/// A block that a group names.
+#[derive(Debug, Serialize)]
+pub struct End {
+    pub address: Arc<str>,
+    /// The address, shortened for people.
+    pub name: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Location {
+    pub path: Arc<str>,
+    pub line: u32,
+    pub column: Option<u32>,
+    pub end_line: Option<u32>,
+    pub end_column: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Cause {
+    pub message: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Fix {
+    pub applicability: Applicability,
+    pub summary: String,
+    pub edits: Vec<Edit>,
+    pub snippet: Option<Snippet>,
+    pub alternative: Option<Alternative>,
+    pub caveats: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Edit {
+    pub location: Location,
+    pub start_byte: u32,
+    pub end_byte: u32,
+    pub text: String,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Snippet {
+    pub language: &'static str,
+    pub code: String,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Alternative {
+    pub summary: String,
+    pub snippet: Snippet,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Gap {
+    pub kind: GapKind,
+    pub subject: String,
+    pub message: String,
+    pub remedy: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    pub path: String,
+    pub line: Option<u32>,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Unordered,
+    Inverted,
+    Undetermined,
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Race {
+    AlwaysLoses,
+    Races,
+    SafeByLuck,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Applicability {
+    Safe,
+    Unsafe,
+    Advice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GapKind {
+    ModuleNotDownloaded,
+    UnreadFile,
+    HiddenByPlan,
+    OmittedFromPreview,
+    ComponentStub,
+    UnknownValue,
+}
+
+/// Written as a list of `create` and `destroy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Phases(pub model::Phases);
+
+impl Serialize for Phases {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let names: &[&str] = match self.0 {
+            model::Phases::Create => &["create"],
+            model::Phases::Destroy => &["destroy"],
+            model::Phases::Both => &["create", "destroy"],
+        };
+        names.serialize(serializer)
+    }
+}
+
+impl Location {
+    pub fn of(sources: &Sources, place: &Place) -> Self {
+        match place {
+            Place::Span(span) => Self::of_span(sources, *span),
+            Place::Line { path, line, column } => {
+                Self { path: path.clone(), line: *line, column: *column, end_line: None, end_column: None }
+            }
+        }
+    }
+
+    pub fn of_span(sources: &Sources, span: Span) -> Self {
+        let file = sources.file(span.file);
+        let ((line, column), (end_line, end_column)) = (file.position(span.start), file.position(span.end));
+        let path = file.name.as_str().into();
+        Self { path, line, column: Some(column), end_line: Some(end_line), end_column: Some(end_column) }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.path, self.line)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "{}:{line}: {}", self.path, self.message),
+            None if self.path.is_empty() => formatter.write_str(&self.message),
+            None => write!(formatter, "{}: {}", self.path, self.message),
+        }
+    }
+}
+
+impl FromIterator<Severity> for Levels {
+    fn from_iter<I: IntoIterator<Item = Severity>>(severities: I) -> Self {
+        let mut levels = Self::default();
+        for severity in severities {
+            match severity {
+                Severity::Error => levels.error += 1,
+                Severity::Warning => levels.warning += 1,
+                Severity::Note => levels.note += 1,
+            }
+        }
+        levels
+    }
+}
+
+impl From<input::Problem> for Problem {
+    fn from(input::Problem { path, line, message, help }: input::Problem) -> Self {
+        Self { path, line, message, help }
+    }
+}
+
+impl From<audit::Verdict> for Verdict {
+    fn from(verdict: audit::Verdict) -> Self {
+        match verdict {
+            audit::Verdict::Unordered => Self::Unordered,
+            audit::Verdict::Inverted => Self::Inverted,
+            audit::Verdict::Undetermined(_) => Self::Undetermined,
+            audit::Verdict::Other => Self::Other,
+        }
+    }
+}
+
+impl From<audit::Race> for Race {
+    fn from(race: audit::Race) -> Self {
+        match race {
+            audit::Race::SafeByLuck => Self::SafeByLuck,
+            audit::Race::Races => Self::Races,
+            audit::Race::AlwaysLoses => Self::AlwaysLoses,
+        }
+    }
+}
+
+impl From<fix::Applicability> for Applicability {
+    fn from(applicability: fix::Applicability) -> Self {
+        match applicability {
+            fix::Applicability::Safe => Self::Safe,
+            fix::Applicability::Unsafe => Self::Unsafe,
+            fix::Applicability::Advice => Self::Advice,
+        }
+    }
+}
+
+impl From<model::GapKind> for GapKind {
+    fn from(kind: model::GapKind) -> Self {
+        match kind {
+            model::GapKind::ModuleNotDownloaded => Self::ModuleNotDownloaded,
+            model::GapKind::UnreadFile => Self::UnreadFile,
+            model::GapKind::HiddenByPlan => Self::HiddenByPlan,
+            model::GapKind::OmittedFromPreview => Self::OmittedFromPreview,
+            model::GapKind::ComponentStub => Self::ComponentStub,
+        }
+    }
+}
+
+/// Indented JSON with a final line break.
+pub fn json(value: &impl Serialize) -> String {
+    // Only a map whose keys are not strings can fail, and no report has one.
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}

@@ -1,0 +1,199 @@
+//! The sentences that every format shares.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+
+use super::wire::{GapKind, Levels, Race, Summary, Verdict};
+use crate::model::{Engine, Node, NodeKind, Phases};
+
+/// `1 root`, `2 roots`, `10,000 roots`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", digits(number), if number == 1 { "" } else { "s" })
+}
+
+fn digits(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", digits(number / 1000), number % 1000) }
+}
+
+/// `a, b and c`, or `a, b and 7 more` past `most` items.
+pub fn list<S: Borrow<str>>(items: &[S], most: usize) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.borrow().to_owned(),
+        _ if items.len() > most => format!("{} and {} more", items[..most].join(", "), digits(items.len() - most)),
+        [rest @ .., last] => format!("{} and {}", rest.join(", "), last.borrow()),
+    }
+}
+
+/// The type and name in a Pulumi URN.
+pub fn urn_parts(address: &str) -> Option<(&str, &str)> {
+    let mut parts = address.strip_prefix("urn:pulumi:")?.splitn(4, "::").skip(2);
+    Some((parts.next()?.rsplit('$').next()?, parts.next()?))
+}
+
+/// A node as people name it.
+pub fn name(node: &Node) -> String {
+    match (&node.kind, urn_parts(&node.address)) {
+        (NodeKind::ModulePart { part, .. }, _) => format!("{} ({})", node.address, part.label),
+        (NodeKind::Provider, Some((kind, name))) => format!("{} provider \"{name}\"", last_segment(kind)),
+        (_, Some((kind, name))) => format!("{} \"{name}\"", last_segment(kind)),
+        (_, None) => node.address.to_string(),
+    }
+}
+
+fn last_segment(kind: &str) -> &str {
+    kind.rsplit(':').next().unwrap_or(kind)
+}
+
+pub fn engine(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Terraform => "Terraform",
+        Engine::Pulumi => "Pulumi",
+        Engine::Helmsman => "Helmsman",
+        Engine::Kubectl => "kubectl",
+    }
+}
+
+/// The one line that states a finding of `dependents` blocks, of which `first` is one.
+pub fn headline(first: &str, dependents: usize, verdict: Verdict, subject: &str) -> String {
+    let many = || count(dependents, "resource");
+    match (verdict, dependents) {
+        (Verdict::Unordered, 1) => format!("{first} does not wait for {subject}"),
+        (Verdict::Unordered, _) => format!("{} do not wait for {subject}", many()),
+        (Verdict::Inverted, 1) => format!("{first} comes before {subject}"),
+        (Verdict::Inverted, _) => format!("{} come before {subject}", many()),
+        (Verdict::Undetermined, _) => format!("{first} may not wait for {subject}"),
+        (Verdict::Other, 1) => format!("{first} {subject}"),
+        (Verdict::Other, _) => format!("{first} (and {} more) {subject}", digits(dependents - 1)),
+    }
+}
+
+/// What the engine does with a pair. `races` has the fate of each dependent, where deletes run in waves.
+pub fn ordering(engine: Engine, verdict: Verdict, phases: Phases, races: &[Race]) -> Option<String> {
+    let (tool, when) = (self::engine(engine), when(phases));
+    let mut text = match verdict {
+        Verdict::Unordered if races.is_empty() => {
+            format!("No dependency links them, so {tool} may take them in either order {when}.")
+        }
+        Verdict::Unordered => format!("No dependency links them, so nothing holds their order {when}."),
+        Verdict::Inverted => format!("They are ordered the wrong way round, so {tool} takes the bad order {when}."),
+        Verdict::Undetermined | Verdict::Other => return None,
+    };
+    let mut tally = BTreeMap::new();
+    for &race in races {
+        *tally.entry(race).or_insert(0) += 1;
+    }
+    if !tally.is_empty() {
+        text += &format!(" {tool} deletes in waves, deepest first.");
+    }
+    for (&race, &number) in &tally {
+        let scope = if tally.len() == 1 { "Here".to_owned() } else { format!("For {} of them", digits(number)) };
+        text += &format!(" {scope} {}", fate(race));
+    }
+    Some(text)
+}
+
+fn when(phases: Phases) -> &'static str {
+    match phases {
+        Phases::Create => "on create",
+        Phases::Destroy => "on destroy",
+        Phases::Both => "on create and on destroy",
+    }
+}
+
+fn fate(race: Race) -> &'static str {
+    match race {
+        Race::AlwaysLoses => "the prerequisite is in an earlier wave, so every destroy takes the bad order.",
+        Race::Races => "both are in one wave, so every destroy is a race.",
+        Race::SafeByLuck => "the prerequisite happens to be in a later wave, which any new dependency can change.",
+    }
+}
+
+/// What a gap hides, as a clause.
+pub fn gap(kind: GapKind, subject: &str) -> String {
+    match kind {
+        GapKind::ModuleNotDownloaded => format!("{subject} is not downloaded"),
+        GapKind::UnreadFile => format!("{subject} could not be read"),
+        GapKind::HiddenByPlan => format!("the plan does not show what {subject} refers to"),
+        GapKind::OmittedFromPreview => format!("the preview leaves out {subject}"),
+        GapKind::ComponentStub => format!("the preview does not show what is inside {subject}"),
+        GapKind::UnknownValue => "a name could not be worked out".to_owned(),
+    }
+}
+
+/// The verdict of a run. One with something unread or undecided never reads as clean.
+pub fn verdict(summary: &Summary) -> String {
+    let Levels { error, warning, .. } = summary.groups;
+    let found = counts(&[(error, "error"), (warning, "warning")]);
+    let new = if summary.since.is_some() || summary.baselined > 0 { "new " } else { "" };
+    let unread = format!("{} could not be read", count(summary.unread, "file"));
+    match (found.is_empty(), summary.unread, summary.undetermined) {
+        (false, 0, _) => format!("Found {}", list(&found, 2)),
+        (false, ..) => format!("Found {}, and {unread}", list(&found, 2)),
+        (true, 0, 0) => format!("No {new}ordering hazards found"),
+        (true, 0, pairs) => format!("No certain {new}hazards, but {} could not be decided", count(pairs, "pair")),
+        (true, ..) => format!("The audit is incomplete: {unread}"),
+    }
+}
+
+fn counts(pairs: &[(usize, &str)]) -> Vec<String> {
+    pairs.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun)).collect()
+}
+
+/// How much was checked, and what the report leaves out.
+pub fn details(summary: &Summary, show_notes: bool) -> Vec<String> {
+    let mut sentences = vec![format!(
+        "Checked {} in {} ({}); the graph meets {}.",
+        count(summary.resources, "resource"),
+        count(summary.roots, "root"),
+        count(summary.files, "file"),
+        count(summary.needs_met, "ordering need"),
+    )];
+    let notes = if show_notes { "." } else { " not shown; --notes shows notes." };
+    let (reference, earlier) = summary.since.as_ref().map_or(("", 0), |since| (&since.reference, since.findings));
+    let counted = [
+        (summary.groups.note, "note", notes),
+        (summary.undetermined, "pair", " undetermined."),
+        (summary.modules_not_downloaded, "module", " not downloaded."),
+        (summary.suppressed, "finding", " suppressed."),
+        (summary.baselined, "finding", " in the baseline."),
+        (earlier, "finding", &format!(" already in {reference}.")),
+    ];
+    let present = counted.iter().filter(|(number, ..)| *number > 0);
+    sentences.extend(present.map(|(number, noun, rest)| count(*number, noun) + rest));
+    sentences
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!([count(1, "root"), count(1_002_003, "root")], ["1 root", "1,002,003 roots"]);
+        assert_eq!([list(&["a", "b", "c"], 3), list(&["a", "b", "c"], 1)], ["a, b and c", "a and 2 more"]);
+    }
+
+    #[test]
+    fn a_urn_reads_as_its_type_and_name() {
+        let urn = "urn:pulumi:dev::shop::my:index:App$kubernetes:helm.sh/v3:Release::web::eu";
+        assert_eq!(name(&Node::new(urn, NodeKind::Resource, None)), "Release \"web::eu\"");
+    }
+
+    #[test]
+    fn a_run_with_gaps_is_not_called_clean() {
+        assert_eq!(verdict(&Summary::default()), "No ordering hazards found");
+        let unread = Summary { unread: 1, ..Summary::default() };
+        assert_eq!(verdict(&unread), "The audit is incomplete: 1 file could not be read");
+        let undecided = Summary { undetermined: 2, ..Summary::default() };
+        assert_eq!(verdict(&undecided), "No certain hazards, but 2 pairs could not be decided");
+    }
+
+    #[test]
+    fn mixed_fates_are_counted_worst_first() {
+        let races = [Race::Races, Race::AlwaysLoses, Race::Races];
+        let text = ordering(Engine::Pulumi, Verdict::Unordered, Phases::Destroy, &races).unwrap();
+        assert!(text.contains("first. For 1 of them the prerequisite is in an earlier wave"), "{text}");
+        assert!(text.ends_with("For 2 of them both are in one wave, so every destroy is a race."), "{text}");
+    }
+}
