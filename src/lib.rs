@@ -22,5 +22,5 @@ mod yaml;
 pub use cli::command_line;
 pub use error::Error;
 pub use pipeline::Audit;
-pub use report::{Format, Report};
+pub use report::{Finding, Format, Location, Report};
 pub use severity::Severity;
