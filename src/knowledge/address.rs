@@ -1,0 +1,99 @@
+//! The many ways to write the address of one chart or one module.
+
+const ARCHIVES: [&str; 2] = [".tgz", ".tar.gz"];
+
+/// The name of the chart at `name`, `repo/name`, `oci://host/name:1.2.3` or `https://host/name-1.2.3.tgz`.
+pub fn chart_name(reference: &str) -> &str {
+    let path = before(reference, &['?', '#']).trim_end_matches('/');
+    let file = path.rsplit('/').next().unwrap_or(path);
+    match ARCHIVES.iter().find_map(|extension| file.strip_suffix(extension)) {
+        Some(stem) => without_version(stem),
+        None => before(file, &[':', '@']),
+    }
+}
+
+/// Whether a reference is a directory, whose name says nothing about the chart in it.
+pub fn is_directory(reference: &str) -> bool {
+    reference.starts_with(['.', '/']) && !ARCHIVES.iter().any(|extension| reference.ends_with(extension))
+}
+
+fn before<'a>(text: &'a str, ends: &[char]) -> &'a str {
+    text.split(ends).next().unwrap_or(text)
+}
+
+fn without_version(stem: &str) -> &str {
+    let is_version = |text: &str| {
+        text.trim_start_matches('v').split_once('.').is_some_and(|(major, _)| major.parse::<u32>().is_ok())
+    };
+    let mut splits = stem.match_indices('-').map(|(at, _)| (&stem[..at], &stem[at + 1..]));
+    splits.find(|(_, rest)| is_version(rest)).map_or(stem, |(name, _)| name)
+}
+
+/// A module's source as `namespace/name/provider`, with any `//subdirectory`, in lower case.
+pub fn registry_address(source: &str) -> Option<String> {
+    let source = source.to_ascii_lowercase();
+    let (location, query) = source.split_once('?').unwrap_or((&source, ""));
+    let location = location.strip_prefix("git::").unwrap_or(location);
+    let location = location.split_once("://").map_or(location, |(_, rest)| rest.trim_start_matches('/'));
+    let (package, directory) = location.split_once("//").unwrap_or((location, ""));
+    let segments: Vec<_> = package.trim_end_matches('/').split(['/', ':']).collect();
+    let (module, inner) = match segments.as_slice() {
+        ["" | "." | "..", ..] => return None,
+        [host, owner, repository, inner @ ..] if host.rsplit('@').next() == Some("github.com") => {
+            // The registry requires this form of a repository's name.
+            let (provider, name) = repository.trim_end_matches(".git").strip_prefix("terraform-")?.split_once('-')?;
+            (format!("{owner}/{name}/{provider}"), inner)
+        }
+        [_, _, _] => (segments.join("/"), [].as_slice()),
+        [host, address @ ..] if address.len() == 3 && host.contains('.') => (address.join("/"), [].as_slice()),
+        _ => return None,
+    };
+    let after_query = query.split_once("//").map_or("", |(_, directory)| directory);
+    let path = inner.iter().copied().chain(directory.split('/')).chain(after_query.split('/'));
+    let path: Vec<_> = path.filter(|segment| !matches!(*segment, "" | ".")).collect();
+    Some(if path.is_empty() { module } else { format!("{module}//{}", path.join("/")) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_reference_gives_the_charts_name() {
+        for reference in [
+            "k8s-v2-agent",
+            "acme/k8s-v2-agent",
+            "oci://example.com:5000/charts/k8s-v2-agent",
+            "oci://example.com/k8s-v2-agent:1.2.3",
+            "oci://example.com/k8s-v2-agent@sha256:0123",
+            "https://example.com/k8s-v2-agent-v1.2.3.tgz?token=a/b",
+            "./vendor/k8s-v2-agent-1.2.3-rc-1.0.tgz",
+            "k8s-v2-agent.tar.gz",
+        ] {
+            assert_eq!(chart_name(reference), "k8s-v2-agent", "{reference}");
+        }
+    }
+
+    #[test]
+    fn every_source_gives_the_registry_address() {
+        for source in [
+            "Acme/my-net/aws//modules/nat",
+            "registry.terraform.io/acme/my-net/aws//modules/nat/",
+            "tfr:///acme/my-net/aws//modules/nat?version=1.0.0",
+            "github.com/acme/terraform-aws-my-net/modules/nat",
+            "github.com/acme/terraform-aws-my-net?ref=v1.0.0//modules/nat",
+            "git@github.com:acme/terraform-aws-my-net.git//modules/nat",
+            "git::ssh://git@github.com/acme/terraform-aws-my-net.git//./modules/nat?depth=1&ref=v1.0.0",
+            "git::https://github.com/acme/terraform-aws-my-net//modules/nat?ref=main",
+        ] {
+            assert_eq!(registry_address(source).as_deref(), Some("acme/my-net/aws//modules/nat"), "{source}");
+        }
+    }
+
+    #[test]
+    fn other_sources_have_no_registry_address() {
+        for source in ["", "./acme/net/aws", "../net/aws", "vendor/acme/net/aws", "github.com/acme/net"] {
+            assert_eq!(registry_address(source), None, "{source}");
+        }
+    }
+}
