@@ -4,14 +4,28 @@
 //! `dynamic`, `content`, `validation`, conditions, `required_providers`, `backend`, `cloud`) are blocks, and quoted
 //! addresses in `depends_on`, `provider`, `providers` and `replace_triggered_by` are paths. A provider's nested
 //! block in JSON or 0.11 may be an attribute that holds an object.
+//!
+//! Native syntax goes through `scan`, the parser crate and `lower`. What that refuses may still be Terraform 0.11,
+//! which `legacy` reads.
 
+mod chain;
+mod dialect;
+mod json;
+mod legacy;
+mod lower;
+mod normalize;
+mod scan;
+mod text;
 mod tree;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rustc_hash::FxHashMap;
 pub use tree::*;
 
-use crate::source::SourceFile;
+use crate::source::{FileId, SourceFile, Span};
+use lower::{Lowering, Spans};
+use scan::Scanner;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -39,33 +53,150 @@ pub enum Dialect {
     Json,
 }
 
+/// A syntax error, with how far the reader had come. Of two readers that fail, the one that came further is right.
+#[derive(Debug)]
+struct Failure {
+    offset: usize,
+    reached: usize,
+    message: String,
+}
+
+type Parsed<T> = Result<T, Failure>;
+
+impl Failure {
+    fn at(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, reached: offset, message: message.into() }
+    }
+
+    fn into_error(self, spans: Spans) -> SyntaxError {
+        SyntaxError { offset: spans.of(self.offset..self.offset).start, message: self.message }
+    }
+}
+
+type Slot<T> = Arc<OnceLock<Result<Arc<T>, SyntaxError>>>;
+
+#[derive(Debug)]
+struct Cache<T: ?Sized>(Mutex<FxHashMap<FileId, Slot<T>>>);
+
+impl<T: ?Sized> Default for Cache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: ?Sized> Cache<T> {
+    fn get(&self, source: &SourceFile, parse: impl FnOnce(Spans) -> Parsed<Arc<T>>) -> Result<Arc<T>, SyntaxError> {
+        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(source.id).or_default().clone();
+        let spans = Spans::From(source.id, 0);
+        slot.get_or_init(|| check_encoding(source).and_then(|()| parse(spans)).map_err(|it| it.into_error(spans)))
+            .clone()
+    }
+}
+
 /// Parses each file once, from any thread.
 #[derive(Debug, Default)]
-pub struct Parser {}
+pub struct Parser {
+    configurations: Cache<ParsedFile>,
+    variables: Cache<ParsedFile>,
+    templates: Cache<[TemplatePart]>,
+}
 
 impl Parser {
     /// A `.tf`, `.tofu` or `.tf.json` file.
-    pub fn configuration(&self, _source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
-        Err(SyntaxError { offset: 0, message: String::new() })
+    pub fn configuration(&self, source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
+        self.configurations.get(source, |spans| {
+            let text = &source.text;
+            let (body, dialect) = if is_json(source) {
+                (json::configuration(text, spans)?, Dialect::Json)
+            } else {
+                either(text, native_configuration(text, spans), || legacy::configuration(text, spans))?
+            };
+            Ok(Arc::new(ParsedFile { source: source.clone(), body, dialect }))
+        })
     }
 
     /// A `.tfvars` or `.tfvars.json` file: attributes only.
-    pub fn variables(&self, _source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
-        Err(SyntaxError { offset: 0, message: String::new() })
+    pub fn variables(&self, source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
+        self.variables.get(source, |spans| {
+            let text = &source.text;
+            let (body, dialect) = if is_json(source) {
+                (json::variables(text, spans)?, Dialect::Json)
+            } else {
+                let native = native_body(text, spans).map(|body| (body, Dialect::Neutral));
+                either(text, native, || legacy::body(text, spans))?
+            };
+            Ok(Arc::new(ParsedFile { source: source.clone(), body: normalize::without_blocks(body), dialect }))
+        })
     }
 
     /// A file for `templatefile` or `template_file`.
-    pub fn template(&self, _source: &Arc<SourceFile>) -> Result<Arc<[TemplatePart]>, SyntaxError> {
-        Err(SyntaxError { offset: 0, message: String::new() })
+    pub fn template(&self, source: &Arc<SourceFile>) -> Result<Arc<[TemplatePart]>, SyntaxError> {
+        self.templates.get(source, |spans| any_template(&source.text, spans).map(Arc::from))
     }
 }
 
 /// Text that is no file of its own, such as a `--var` value or a plan's reference. Every span is `at`.
-pub fn expression(_text: &str, _at: crate::source::Span) -> Result<Expr, SyntaxError> {
-    Err(SyntaxError { offset: 0, message: String::new() })
+pub fn expression(text: &str, at: Span) -> Result<Expr, SyntaxError> {
+    let spans = Spans::All(at);
+    let mut scanner = Scanner::new(text);
+    let parsed = scanner.whole_expression().and_then(|range| Lowering::new(&mut scanner, spans)?.expression(range));
+    parsed.map_err(|failure| failure.into_error(spans))
 }
 
 /// As `expression`, for the text of a template.
-pub fn template(_text: &str, _at: crate::source::Span) -> Result<Box<[TemplatePart]>, SyntaxError> {
-    Err(SyntaxError { offset: 0, message: String::new() })
+pub fn template(text: &str, at: Span) -> Result<Box<[TemplatePart]>, SyntaxError> {
+    any_template(text, Spans::All(at)).map_err(|failure| failure.into_error(Spans::All(at)))
 }
+
+fn any_template(text: &str, spans: Spans) -> Parsed<Box<[TemplatePart]>> {
+    let mut scanner = Scanner::new(text);
+    let native = scanner.whole_template().and_then(|()| Lowering::new(&mut scanner, spans)?.template());
+    native.or_else(|failure| legacy::template(text, spans).map_err(|_| failure))
+}
+
+fn native_body(text: &str, spans: Spans) -> Parsed<Body> {
+    let mut scanner = Scanner::new(text);
+    let batches = scanner.file()?;
+    Lowering::new(&mut scanner, spans)?.file(&batches)
+}
+
+fn native_configuration(text: &str, spans: Spans) -> Parsed<(Body, Dialect)> {
+    let body = native_body(text, spans)?;
+    if let Some(stray) = body.attributes.first() {
+        return Err(Failure::at(stray.name_span.start as usize, "an argument cannot stand outside a block"));
+    }
+    let dialect = dialect::of(&body)?;
+    Ok((normalize::configuration(body, dialect)?, dialect))
+}
+
+/// The native reading, or else that of Terraform 0.11.
+fn either(
+    text: &str,
+    native: Parsed<(Body, Dialect)>,
+    legacy: impl FnOnce() -> Parsed<Body>,
+) -> Parsed<(Body, Dialect)> {
+    native.or_else(|native| match legacy() {
+        Ok(body) => Ok((body, Dialect::Legacy)),
+        Err(legacy) if text.get(native.reached..legacy.reached).is_some_and(|gain| gain.contains('\n')) => Err(legacy),
+        Err(_) => Err(native),
+    })
+}
+
+/// Standard input and symbolic links have no telling name, and native syntax never starts with a brace.
+fn is_json(source: &SourceFile) -> bool {
+    source.name.ends_with(".json") || source.text.trim_start_matches('\u{feff}').trim_start().starts_with('{')
+}
+
+fn check_encoding(source: &SourceFile) -> Parsed<()> {
+    match source.bytes() {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+            Err(Failure::at(0, "the file is UTF-16, and Terraform reads only UTF-8"))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod show;
+#[cfg(test)]
+mod tests;

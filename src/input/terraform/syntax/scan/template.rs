@@ -1,0 +1,156 @@
+//! Scans strings, heredocs and template files.
+
+use super::super::{Failure, Parsed};
+use super::expression::Depth;
+use super::{Lines, Scanner};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Directive {
+    If,
+    Else,
+    For,
+}
+
+/// What has been seen of one template.
+#[derive(Default)]
+struct Progress {
+    depth: Depth,
+    open: Vec<(Directive, usize)>,
+}
+
+impl Progress {
+    fn finish(self, reached: usize) -> Parsed<Depth> {
+        let Some(&(directive, offset)) = self.open.last() else { return Ok(self.depth) };
+        let end = if directive == Directive::For { "endfor" } else { "endif" };
+        Err(Failure { offset, reached, message: format!("this directive is never closed; `%{{ {end} }}` is missing") })
+    }
+}
+
+impl Scanner<'_> {
+    /// Scans text that is one template.
+    pub fn whole_template(&mut self) -> Parsed<()> {
+        let mut progress = Progress::default();
+        while let Some(length) = memchr::memchr2(b'$', b'%', self.rest()) {
+            self.at += length;
+            self.sequence(&mut progress)?;
+        }
+        progress.finish(self.source.len()).map(drop)
+    }
+
+    pub(super) fn quoted(&mut self) -> Parsed<Depth> {
+        let (open, mut progress) = (self.at, Progress::default());
+        self.at += 1;
+        loop {
+            self.eat_while(|byte| !matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n'));
+            match self.rest() {
+                [b'"', ..] => break,
+                [b'$' | b'%', ..] => self.sequence(&mut progress)?,
+                [b'\\', b'n' | b'r' | b't' | b'"' | b'\\' | b'u' | b'U', ..] => self.at += 2,
+                [b'\\', next, ..] if !b"\r\n".contains(next) => return Err(self.bad_escape()),
+                _ => return Err(self.unclosed_string(open)),
+            }
+        }
+        self.at += 1;
+        progress.finish(self.at)
+    }
+
+    pub fn bad_escape(&self) -> Failure {
+        Failure::at(self.at, r"this escape is not valid; write `\\` for a backslash")
+    }
+
+    pub fn unclosed_string(&self, open: usize) -> Failure {
+        Failure { offset: open, reached: self.at, message: "this string is never closed on its line".to_owned() }
+    }
+
+    pub fn unclosed_heredoc(&self, open: usize) -> Failure {
+        let message = "this heredoc is never closed; its marker must stand on a line of its own".to_owned();
+        Failure { offset: open, reached: open, message }
+    }
+
+    /// Takes the line break after a heredoc's opening marker.
+    pub fn start_heredoc(&mut self, marker: &str) -> Parsed<()> {
+        if !marker.is_empty() && (self.eat("\n") || self.eat("\r\n")) {
+            return Ok(());
+        }
+        Err(self.expected("a heredoc marker and the end of the line"))
+    }
+
+    pub(super) fn heredoc(&mut self) -> Parsed<Depth> {
+        let (open, mut progress) = (self.at, Progress::default());
+        self.at += 2;
+        self.eat("-");
+        let marker = self.word();
+        self.start_heredoc(marker)?;
+        if self.closing_marker(marker) {
+            self.overwrite(open..self.at, b' ');
+            self.overwrite(open..open + 1, b'"');
+            self.overwrite(self.at - 1..self.at, b'"');
+            return Ok(progress.depth);
+        }
+        while let Some(length) = memchr::memchr3(b'$', b'%', b'\n', self.rest()) {
+            self.at += length;
+            if !self.eat("\n") {
+                self.sequence(&mut progress)?;
+            } else if self.closing_marker(marker) {
+                return progress.finish(self.at);
+            }
+        }
+        Err(self.unclosed_heredoc(open))
+    }
+
+    /// At the start of a line, takes the marker if it stands alone, and masks it if it does not.
+    fn closing_marker(&mut self, marker: &str) -> bool {
+        self.eat_while(|byte| byte == b' ' || byte == b'\t');
+        if !self.eat(marker) {
+            return false;
+        }
+        let alone = self.rest().iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n');
+        if !alone {
+            self.overwrite(self.at - marker.len()..self.at, b'#');
+        }
+        alone
+    }
+
+    /// Takes what starts with `$` or `%`.
+    fn sequence(&mut self, progress: &mut Progress) -> Parsed<()> {
+        let open = self.at;
+        match self.rest() {
+            [b'%', ..] if self.legacy => self.replace(b' '),
+            [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => self.at += 3,
+            [sigil, b'{', ..] => {
+                self.at += 2;
+                self.eat("~");
+                let depth = if *sigil == b'$' { self.expression(Lines::Many) } else { self.directive(open, progress) };
+                progress.depth.include(depth?.plus(progress.open.len()));
+                self.skip_space(Lines::Many)?;
+                self.eat("~");
+                if !self.eat("}") {
+                    return Err(Failure { offset: open, ..self.expected("`}` to close this interpolation") });
+                }
+            }
+            _ => self.at += 1,
+        }
+        Ok(())
+    }
+
+    fn directive(&mut self, open: usize, progress: &mut Progress) -> Parsed<Depth> {
+        self.skip_space(Lines::Many)?;
+        match (self.word(), progress.open.last_mut()) {
+            ("if", _) => {
+                progress.open.push((Directive::If, open));
+                return self.expression(Lines::Many);
+            }
+            ("for", _) => {
+                progress.open.push((Directive::For, open));
+                return self.loop_header();
+            }
+            ("else", Some((directive @ Directive::If, _))) => *directive = Directive::Else,
+            ("endif", Some((Directive::If | Directive::Else, _))) | ("endfor", Some((Directive::For, _))) => {
+                progress.open.pop();
+            }
+            ("else" | "endif" | "endfor", _) => return Err(Failure::at(open, "this directive closes nothing")),
+            _ => return Err(Failure::at(open, "this is no directive; write `%%{` for the plain text")),
+        }
+        Ok(Depth::default())
+    }
+}
