@@ -81,7 +81,9 @@ impl Map {
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
         let known = !open && entries.iter().all(|(key, _)| key.known().is_some());
-        Self { measures: Measures::of(entries.iter().map(|(_, value)| value), known), entries, open }
+        let mut measures = Measures::of(entries.iter().map(|(_, value)| value), known);
+        measures.weight = measures.weight.saturating_add(entries.iter().map(|(key, _)| key.raw().len()).sum());
+        Self { entries, open, measures }
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
