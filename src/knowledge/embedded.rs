@@ -15,6 +15,7 @@ const CHART_FILES: &[&str] = &[
     include_str!("data/charts/network.toml"),
     include_str!("data/charts/observability.toml"),
     include_str!("data/charts/security.toml"),
+    include_str!("data/charts/storage.toml"),
 ];
 
 const MODULE_FILES: &[&str] = &[
