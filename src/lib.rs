@@ -1,8 +1,10 @@
 //! Finds ordering hazards in Terraform and Pulumi: needs that have no path in the graph.
 
 mod address;
+mod adoption;
 mod audit;
 mod cli;
+mod config;
 mod error;
 mod fix;
 mod graph;

@@ -12,19 +12,26 @@ use crate::pipeline::{ConfigChoice, Outcome, Session};
 use crate::{Audit, Error, Format, Report, spelling};
 
 pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
-    let audit = Audit { templates: arguments.templates.clone(), ..arguments.scope.audit() };
+    let audit = Audit {
+        templates: arguments.templates.clone(),
+        new_baseline: arguments.write_baseline.clone(),
+        ..arguments.scope.audit()
+    };
     reject_mistyped_command(&audit.paths)?;
     check_destinations(arguments, &audit)?;
     let session = Session::open(&audit)?;
     let (outcome, fixes, report) = progress::showing(&audit.paths, |observer| {
-        let outcome = session.run(observer)?;
+        let mut outcome = session.run(observer)?;
         let fixes = session.fixes(&outcome);
-        let report = session.report(&outcome, &fixes);
+        let report = session.report(&mut outcome, &fixes);
         Ok::<_, Error>((outcome, fixes, report))
     })?;
     let printed = print(&report, &outcome, arguments.format);
     for (format, file) in &arguments.report {
         destination::write(file, &report.write(*format, false)?)?;
+    }
+    if let Some((file, text)) = arguments.write_baseline.as_ref().zip(outcome.new_baseline.as_ref()) {
+        record(file, text, &outcome)?;
     }
     let status = Status::of(&outcome, &arguments.scope);
     leave_to_exit((session, outcome, fixes, report));
@@ -46,6 +53,21 @@ fn print(report: &Report, outcome: &Outcome, format: Format) -> Result<(), Error
     if !(is_text && io::stdout().is_terminal()) {
         terminal::errors(&outcome.all_unread());
     }
+    Ok(())
+}
+
+/// A run that could not read everything would drop entries that still hold.
+fn record(file: &Path, text: &str, outcome: &Outcome) -> Result<(), Error> {
+    if !outcome.all_unread().is_empty() {
+        return Err(Error::at(
+            file.to_string_lossy(),
+            None,
+            "the baseline was not written, since some input is unread",
+        )
+        .help("repair that input, or list its directory under `exclude` in graph-audit.toml"));
+    }
+    destination::write(file, text.as_bytes())?;
+    terminal::say(&format!("Recorded {} in {}.", terminal::counted(outcome.baselined, "finding"), file.display()));
     Ok(())
 }
 

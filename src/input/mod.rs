@@ -17,6 +17,7 @@ use crate::model::Stack;
 use crate::source::Sources;
 
 pub use locate::targets;
+pub use recognise::is_configuration_name;
 
 /// What all readers of a run share. A clone with other `sources` reads trial edits.
 #[derive(Clone, Debug)]

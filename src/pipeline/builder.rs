@@ -16,6 +16,7 @@ pub struct Audit {
     pub(crate) variables: Vec<VariableSource>,
     pub(crate) config: ConfigChoice,
     pub(crate) baseline: Option<PathBuf>,
+    pub(crate) new_baseline: Option<PathBuf>,
     pub(crate) since: Option<String>,
     pub(crate) kubeconfig: Option<PathBuf>,
     pub(crate) templates: Option<PathBuf>,
@@ -113,11 +114,12 @@ impl Audit {
     pub fn run(&self) -> Result<Report, Error> {
         super::on_large_stacks(|| {
             let session = Session::open(self)?;
-            let outcome = session.run(&|_| {})?;
+            let mut outcome = session.run(&|_| {})?;
             if outcome.read_nothing() {
                 return Err(Error::several(outcome.all_unread()));
             }
-            Ok(session.report(&outcome, &session.fixes(&outcome)))
+            let fixes = session.fixes(&outcome);
+            Ok(session.report(&mut outcome, &fixes))
         })
     }
 }

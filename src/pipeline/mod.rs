@@ -2,9 +2,10 @@
 
 mod builder;
 mod outcome;
+mod setup;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -13,11 +14,16 @@ pub use builder::Audit;
 pub(crate) use builder::ConfigChoice;
 pub use outcome::{Outcome, is_undetermined};
 
+use self::setup::{common_ancestor, directory_of};
 use crate::Error;
+use crate::adoption::baseline::Baseline;
+use crate::adoption::since::{self, Since};
+use crate::adoption::{self, ignore, suppress};
 use crate::audit::{self, Audited};
+use crate::config::Config;
 use crate::error::reason;
 use crate::fix::{self, Edit, Fixes};
-use crate::input::{self, Problem, Reading, Target, VariableSource, Workspace};
+use crate::input::{self, Problem, Reading, Target, Workspace};
 use crate::report::{Report, Run};
 use crate::rules::Settings;
 use crate::source::Sources;
@@ -50,8 +56,13 @@ pub fn on_large_stacks<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) 
 pub struct Session<'a> {
     audit: &'a Audit,
     paths: Vec<PathBuf>,
+    /// The real directory of each path that exists.
+    directories: Vec<PathBuf>,
     pub workspace: Workspace,
     settings: Settings,
+    config: Config,
+    baseline: Option<Baseline>,
+    since: Option<Since>,
     /// Standard input can be read only once, and `fix --write` audits twice.
     piped: OnceLock<Result<Vec<Target>, Problem>>,
 }
@@ -66,15 +77,27 @@ impl<'a> Session<'a> {
             return Err(Error::at(templates.to_string_lossy(), None, "`--templates` names no directory"));
         }
         let paths = if audit.paths.is_empty() { vec![PathBuf::from(".")] } else { audit.paths.clone() };
-        let variables = audit.variables.iter().map(|variable| checked(variable, &sources));
-        let workspace = Workspace {
-            variables: variables.collect::<Result<_, _>>()?,
-            parser: Arc::default(),
-            knowledge: Arc::default(),
-            excluded: Arc::default(),
-            sources,
+        let directories: Vec<_> = paths.iter().filter_map(|path| directory_of(&sources, audit, path)).collect();
+        let mut config = match &audit.config {
+            ConfigChoice::Nearest => {
+                Config::nearest(&sources, common_ancestor(&directories).unwrap_or(sources.base()))?
+            }
+            ConfigChoice::File(file) => Config::named(&sources, file)?,
+            ConfigChoice::None => Config::default(),
         };
-        Ok(Self { audit, paths, workspace, settings: Settings::default(), piped: OnceLock::new() })
+        let baseline = audit.baseline.as_ref().filter(|_| audit.new_baseline.is_none());
+        let since = audit.since.as_ref().filter(|_| !directories.is_empty());
+        Ok(Self {
+            baseline: baseline.map(|file| Baseline::read(&sources, file)).transpose()?,
+            since: since.map(|name| Since::resolve(&sources, name, &directories)).transpose()?,
+            settings: setup::settings(audit, &config, &sources)?,
+            workspace: setup::workspace(audit, &mut config, sources)?,
+            piped: OnceLock::new(),
+            audit,
+            paths,
+            directories,
+            config,
+        })
     }
 
     /// It is an error if no path holds anything to audit.
@@ -85,7 +108,42 @@ impl<'a> Session<'a> {
         }
         let mut outcome = judge_all(&self.workspace, &self.settings, targets, observer);
         outcome.unread.extend(unread);
+        self.apply_config(&mut outcome);
+        suppress::apply(&self.workspace, &self.config, &mut outcome);
+        self.set_aside_known(&mut outcome)?;
+        outcome.notices.sort();
+        outcome.notices.dedup();
         Ok(outcome)
+    }
+
+    fn apply_config(&self, outcome: &mut Outcome) {
+        let (sources, config) = (&self.workspace.sources, &self.config);
+        for audited in &mut outcome.audited {
+            config.apply_levels(&mut audited.judgement.hazards);
+        }
+        let covers_file = |home: &PathBuf| self.directories.iter().any(|directory| home.starts_with(directory));
+        let is_complete = config.directory.as_ref().is_some_and(covers_file) && outcome.all_unread().is_empty();
+        ignore::apply(sources, config, outcome, is_complete);
+        if is_complete {
+            ignore::notice_idle_orders(config, outcome);
+        }
+        if matches!(self.audit.config, ConfigChoice::Nearest) {
+            let roots = outcome.audited.iter().map(|audited| adoption::real_root(sources, &audited.stack));
+            outcome.notices.extend(roots.filter_map(|root| config.passed_over(sources, &root)));
+        }
+    }
+
+    fn set_aside_known(&self, outcome: &mut Outcome) -> Result<(), Error> {
+        let Self { workspace, settings, config, .. } = self;
+        if let Some(file) = &self.audit.new_baseline {
+            let mut baseline = Baseline::new(&workspace.sources, file)?;
+            baseline.record(&workspace.sources, outcome);
+            outcome.new_baseline = Some(baseline.text());
+        }
+        if let Some(baseline) = &self.baseline {
+            baseline.apply(workspace, outcome, &self.directories);
+        }
+        self.since.as_ref().map_or(Ok(()), |since| since.apply(since::Context { workspace, settings, config }, outcome))
     }
 
     /// Reads the one directory or file that `graph` and `why` are about.
@@ -99,17 +157,17 @@ impl<'a> Session<'a> {
         fix::plan(&self.workspace, &outcome.audited, &self.settings, self.audit.fix)
     }
 
-    pub fn report(&self, outcome: &Outcome, fixes: &Fixes) -> Report {
+    pub fn report(&self, outcome: &mut Outcome, fixes: &Fixes) -> Report {
         Report::build(Run {
             sources: &self.workspace.sources,
             audited: &outcome.audited,
             fixes,
             unread: outcome.unread.clone(),
             notices: outcome.notices.clone(),
-            suppressed: 0,
-            baselined: 0,
-            since: None,
-            causes: Default::default(),
+            suppressed: outcome.suppressed,
+            baselined: outcome.baselined,
+            since: outcome.since.clone(),
+            causes: std::mem::take(&mut outcome.causes),
             show_notes: self.audit.notes,
             templates: self.audit.templates.as_deref(),
         })
@@ -190,17 +248,4 @@ fn nothing_to_audit(unread: Vec<Problem>) -> Error {
         return Error::new("nothing to audit").help("name a Terraform directory, a plan or a Pulumi preview");
     }
     Error::several(unread)
-}
-
-/// A variable file that the user names is readable wherever it lies.
-fn checked(variable: &VariableSource, sources: &Sources) -> Result<VariableSource, Error> {
-    let VariableSource::File(path) = variable else { return Ok(variable.clone()) };
-    sources.allow(path);
-    match sources.read(path) {
-        Ok(_) => Ok(VariableSource::File(sources.base().join(path))),
-        Err(error) => {
-            Err(Error::at(path.to_string_lossy(), None, format!("cannot read the variable file: {}", reason(&error)))
-                .help("give its path from the working directory"))
-        }
-    }
 }

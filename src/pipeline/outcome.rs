@@ -1,8 +1,11 @@
 //! What a run found, before it is put into words.
 
+use std::collections::BTreeMap;
+
 use crate::Severity;
 use crate::audit::{Audited, Hazard, Verdict};
 use crate::input::Problem;
+use crate::report::Cause;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -11,6 +14,14 @@ pub struct Outcome {
     /// Problems that belong to no audited target.
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
+    pub suppressed: usize,
+    pub baselined: usize,
+    /// With `--since`: the ref, and how many findings it already had.
+    pub since: Option<(String, usize)>,
+    /// By index of target and of hazard.
+    pub causes: BTreeMap<(usize, usize), Cause>,
+    /// With `--write-baseline`: the text to write.
+    pub new_baseline: Option<String>,
 }
 
 impl Outcome {

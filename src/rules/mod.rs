@@ -33,7 +33,7 @@ pub struct Settings {
 }
 
 /// Every resource that matches `dependent` must come after every one that matches `prerequisite`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RequiredOrder {
     pub dependent: globset::GlobMatcher,
     pub prerequisite: globset::GlobMatcher,

@@ -1,0 +1,191 @@
+//! The file of known findings, for `--baseline` and `--write-baseline`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::moves::Moves;
+use super::pair::Pair;
+use super::{notice, real_root, set_aside};
+use crate::audit::{Audited, Hazard};
+use crate::error::reason;
+use crate::input::{Problem, Workspace};
+use crate::model::NodeKind;
+use crate::pipeline::{Outcome, is_undetermined};
+use crate::source::Sources;
+use crate::{Error, Severity};
+
+const VERSION: u64 = 1;
+const REWRITE: &str = "write it with `graph-audit --write-baseline FILE`";
+
+/// How many stale entries are named one by one.
+const LISTED: usize = 10;
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+#[derive(Deserialize)]
+struct File {
+    findings: Vec<Entry>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Entry {
+    /// Relative to the file.
+    root: String,
+    rule: String,
+    dependent: String,
+    prerequisite: Option<String>,
+    /// Such an entry does not cover a warning or an error that the pair grows into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    only: Option<Lesser>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Lesser {
+    Note,
+    Undetermined,
+}
+
+impl Lesser {
+    fn of(hazard: &Hazard) -> Option<Self> {
+        let note = (hazard.severity == Severity::Note).then_some(Self::Note);
+        is_undetermined(hazard).then_some(Self::Undetermined).or(note)
+    }
+}
+
+pub struct Baseline {
+    /// As the user wrote it.
+    name: String,
+    /// Shows real paths relative to the file.
+    home: Sources,
+    entries: BTreeSet<Entry>,
+}
+
+impl Baseline {
+    /// A baseline without entries, to be kept at `path`.
+    pub fn new(sources: &Sources, path: &Path) -> Result<Self, Error> {
+        let name = path.to_string_lossy().into_owned();
+        match Sources::new(sources.base().join(path).parent().unwrap_or(sources.base())) {
+            Ok(home) => Ok(Self { name, home, entries: BTreeSet::new() }),
+            Err(error) => Err(unreadable(&name, None, &reason(&error))),
+        }
+    }
+
+    pub fn read(sources: &Sources, path: &Path) -> Result<Self, Error> {
+        let empty = Self::new(sources, path)?;
+        let name = &empty.name;
+        let text =
+            fs::read_to_string(sources.base().join(path)).map_err(|error| unreadable(name, None, &reason(&error)))?;
+        let text = text.trim_start_matches('\u{feff}');
+        // Serde's own words quote values, and the file may be a plan that was named by mistake.
+        let malformed = |error: serde_json::Error| {
+            let why = if error.is_data() { "it is not a baseline" } else { "its JSON is broken" };
+            unreadable(name, u32::try_from(error.line()).ok().filter(|&line| line > 0), why)
+        };
+        let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
+        if version > VERSION {
+            let message =
+                format!("this baseline has format version {version}, and this graph-audit reads up to {VERSION}");
+            return Err(Error::at(name, None, message).help(format!("upgrade graph-audit, or {REWRITE}")));
+        }
+        let File { findings } = serde_json::from_str(text).map_err(malformed)?;
+        Ok(Self { entries: findings.into_iter().collect(), ..empty })
+    }
+
+    /// Takes in every hazard of a run, and leaves none to report.
+    pub fn record(&mut self, sources: &Sources, outcome: &mut Outcome) {
+        for audited in &mut outcome.audited {
+            let root = self.root_of(sources, audited);
+            outcome.baselined += set_aside(audited, |stack, hazard| {
+                let Pair { rule, dependent, prerequisite } = Pair::of(stack, hazard);
+                self.entries.insert(Entry {
+                    root: root.clone(),
+                    rule,
+                    dependent,
+                    prerequisite,
+                    only: Lesser::of(hazard),
+                });
+                true
+            });
+        }
+    }
+
+    /// One entry a line, so that a diff shows whole findings.
+    pub fn text(&self) -> String {
+        let lines: Vec<_> =
+            self.entries.iter().flat_map(serde_json::to_string).map(|json| format!("\n    {json}")).collect();
+        format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", lines.join(","))
+    }
+
+    /// `scanned` are the real directories that the run searched for roots.
+    pub fn apply(&self, workspace: &Workspace, outcome: &mut Outcome, scanned: &[PathBuf]) {
+        let mut by_root: FxHashMap<&str, FxHashMap<Pair, &Entry>> = FxHashMap::default();
+        // In reverse, so that a full entry wins over a lesser one for the same pair.
+        for entry in self.entries.iter().rev() {
+            let (rule, dependent, prerequisite) =
+                (entry.rule.clone(), entry.dependent.clone(), entry.prerequisite.clone());
+            by_root.entry(&entry.root).or_default().insert(Pair { rule, dependent, prerequisite }, entry);
+        }
+        let (mut audited_roots, mut live) = (FxHashSet::default(), BTreeSet::new());
+        for audited in &mut outcome.audited {
+            let root = self.root_of(&workspace.sources, audited);
+            let Some(known) = by_root.get(&*root) else { continue };
+            let moves = Moves::of(workspace, &audited.stack);
+            outcome.baselined += set_aside(audited, |stack, hazard| {
+                let entry = Pair::aliases(stack, hazard, &moves).find_map(|pair| known.get(&pair).copied());
+                live.extend(entry);
+                entry.is_some_and(|entry| entry.only.is_none() || Lesser::of(hazard).is_some())
+            });
+            live.extend(out_of_sight(audited, known));
+            audited_roots.insert(root);
+        }
+        if outcome.all_unread().is_empty() {
+            let is_gone = |root: &str| {
+                let path = self.home.base().join(root);
+                let nearest = path.ancestors().find_map(|directory| directory.canonicalize().ok());
+                !path.exists() && nearest.is_some_and(|real| scanned.iter().any(|top| real.starts_with(top)))
+            };
+            let was_checked = |entry: &&Entry| audited_roots.contains(&entry.root) || is_gone(&entry.root);
+            outcome
+                .notices
+                .extend(self.stale(self.entries.iter().filter(|it| !live.contains(it)).filter(was_checked).collect()));
+        }
+    }
+
+    fn root_of(&self, sources: &Sources, audited: &Audited) -> String {
+        self.home.display(&real_root(sources, &audited.stack))
+    }
+
+    fn stale(&self, entries: Vec<&Entry>) -> Vec<Problem> {
+        let describe = |entry: &&Entry| {
+            let prerequisite = entry.prerequisite.as_ref().map(|address| format!(" -> {address}")).unwrap_or_default();
+            format!("stale entry: `{}` no longer finds {}{prerequisite} in {}", entry.rule, entry.dependent, entry.root)
+        };
+        let more = (entries.len() > LISTED).then(|| format!("stale entries in all: {}", entries.len()));
+        let messages = entries.iter().take(LISTED).map(describe).chain(more);
+        messages
+            .map(|message| {
+                notice(&self.name, None, message, "run again with --write-baseline, or the hazard can return unseen")
+            })
+            .collect()
+    }
+}
+
+/// Entries about the inside of modules that are not downloaded in this run.
+fn out_of_sight<'a>(audited: &Audited, known: &FxHashMap<Pair, &'a Entry>) -> Vec<&'a Entry> {
+    let unread = audited.stack.graph.node_weights().filter(|node| node.kind == NodeKind::UnreadModule);
+    let unread: FxHashSet<&str> = unread.map(|node| &*node.address).collect();
+    let is_hidden = |address: &str| address.match_indices('.').any(|(end, _)| unread.contains(&address[..end]));
+    known.values().copied().filter(|entry| is_hidden(&entry.dependent)).collect()
+}
+
+fn unreadable(name: &str, line: Option<u32>, why: &str) -> Error {
+    Error::at(name, line, format!("cannot read the baseline: {why}")).help(REWRITE)
+}

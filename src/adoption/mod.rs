@@ -1,0 +1,41 @@
+//! Sets aside the findings that a team has accepted or already knows, so that an old repository can adopt the check.
+
+pub mod baseline;
+mod comments;
+pub mod ignore;
+mod moves;
+mod pair;
+pub mod since;
+pub mod suppress;
+
+use std::path::{Path, PathBuf};
+
+use crate::audit::{Audited, Hazard};
+use crate::input::{Problem, is_configuration_name};
+use crate::model::{Module, ModuleId, Stack};
+use crate::source::Sources;
+
+/// Removes the hazards that `is_known` picks, and counts them.
+fn set_aside(audited: &mut Audited, mut is_known: impl FnMut(&Stack, &Hazard) -> bool) -> usize {
+    let Audited { stack, judgement, .. } = audited;
+    judgement.hazards.extract_if(.., |hazard| is_known(stack, hazard)).count()
+}
+
+/// The real path of a stack's directory.
+pub fn real_root(sources: &Sources, stack: &Stack) -> PathBuf {
+    let joined = sources.base().join(&stack.root);
+    joined.canonicalize().unwrap_or(joined)
+}
+
+/// A module and those that call it, from the inside out.
+fn enclosing(stack: &Stack, module: ModuleId) -> impl Iterator<Item = &Module> {
+    std::iter::successors(Some(stack.module(module)), |module| module.parent.map(|parent| stack.module(parent)))
+}
+
+fn is_configuration(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_configuration_name(&name.to_string_lossy()))
+}
+
+fn notice(path: &str, line: Option<u32>, message: impl Into<String>, help: impl Into<String>) -> Problem {
+    Problem { path: path.to_owned(), line, message: message.into(), help: Some(help.into()) }
+}

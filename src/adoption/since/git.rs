@@ -1,0 +1,144 @@
+//! Asks git for commits and files. Only plumbing that reads is used, so no hook or filter runs.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread;
+
+use crate::Error;
+use crate::error::reason;
+
+/// A hook sets these for its own repository, which need not be the audited one.
+const INHERITED: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+
+/// The real path of a work tree.
+pub struct Repository(pub PathBuf);
+
+pub struct Entry {
+    pub kind: EntryKind,
+    pub id: String,
+    /// Relative to the work tree, and never leading out of it.
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Link,
+    Submodule,
+}
+
+impl Repository {
+    /// A monitor is a program from the repository's settings, and a partial clone would fetch what it lacks.
+    fn git(&self, arguments: &[&str]) -> Command {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&self.0).args(["-c", "core.fsmonitor=", "-c", "protocol.allow=never"]).args(arguments);
+        git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
+        for name in INHERITED {
+            git.env_remove(name);
+        }
+        git
+    }
+
+    fn output(&self, arguments: &[&str]) -> Result<Vec<u8>, Error> {
+        let output = self.git(arguments).output().map_err(|error| {
+            Error::new(format!("--since cannot run git: {}", reason(&error))).help("install git, or use --baseline")
+        })?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        Err(Error::new(format!("--since: git failed: {}", complaint.split_whitespace().collect::<Vec<_>>().join(" "))))
+    }
+
+    fn word(&self, arguments: &[&str]) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.output(arguments)?).trim().to_owned())
+    }
+
+    pub fn is_shallow(&self) -> Result<bool, Error> {
+        Ok(self.word(&["rev-parse", "--is-shallow-repository"])? == "true")
+    }
+
+    /// The id of the commit that a ref names.
+    pub fn commit(&self, name: &str) -> Option<String> {
+        let id = self.word(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]);
+        id.ok().filter(|id| id.chars().all(|digit| digit.is_ascii_hexdigit()))
+    }
+
+    /// Where the checked-out branch left the history of a commit.
+    pub fn fork_point(&self, commit: &str) -> Option<String> {
+        self.word(&["merge-base", commit, "HEAD"]).ok()
+    }
+
+    pub fn tree(&self, commit: &str) -> Result<Vec<Entry>, Error> {
+        let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
+        let entry = |record: &str| {
+            let (fields, path) = record.split_once('\t')?;
+            let kind = match fields.split(' ').next()? {
+                "120000" => EntryKind::Link,
+                "160000" => EntryKind::Submodule,
+                _ => EntryKind::File,
+            };
+            Some(Entry { kind, id: fields.rsplit(' ').next()?.to_owned(), path: inside(path)? })
+        };
+        Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(entry).collect())
+    }
+
+    /// What `.gitignore` hides. A directory stands for everything in it.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>, Error> {
+        self.paths(&["ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory"])
+    }
+
+    pub fn untracked_variable_files(&self) -> Result<Vec<PathBuf>, Error> {
+        self.paths(&["ls-files", "-z", "--others", "--exclude-standard", "--", "*.tfvars", "*.tfvars.json"])
+    }
+
+    fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, Error> {
+        Ok(String::from_utf8_lossy(&self.output(arguments)?).split('\0').filter_map(inside).collect())
+    }
+
+    /// Hands the contents of each entry to `take`, from one git process.
+    pub fn read(
+        &self,
+        entries: &[&Entry],
+        take: impl FnMut(&Entry, &mut dyn Read) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut git = self.git(&["cat-file", "--batch"]);
+        let mut git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (mut requests, answers) = git.stdin.take().zip(git.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let ids: String = entries.iter().flat_map(|entry| [&entry.id, "\n"]).collect();
+        let result = thread::scope(|scope| {
+            // Git answers while it is still being asked, so one thread doing both would fill the pipes and stall.
+            scope.spawn(move || requests.write_all(ids.as_bytes()));
+            receive(BufReader::new(answers), entries, take)
+        });
+        git.wait()?;
+        result
+    }
+}
+
+/// Each answer is `ID TYPE SIZE`, a line break, the contents and another line break.
+fn receive(
+    mut answers: impl BufRead,
+    entries: &[&Entry],
+    mut take: impl FnMut(&Entry, &mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
+    for entry in entries {
+        let mut header = String::new();
+        answers.read_line(&mut header)?;
+        let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+        let size =
+            size.ok_or_else(|| io::Error::other("the clone lacks some of its files, as a partial clone does"))?;
+        let mut contents = answers.by_ref().take(size);
+        take(entry, &mut contents)?;
+        io::copy(&mut contents, &mut io::sink())?;
+        answers.read_exact(&mut [0])?;
+    }
+    Ok(())
+}
+
+/// A crafted tree can hold names that a checkout would refuse.
+fn inside(path: &str) -> Option<PathBuf> {
+    let is_plain = |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+    (!path.is_empty() && Path::new(path).components().all(is_plain)).then(|| Path::new(path).components().collect())
+}

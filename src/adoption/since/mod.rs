@@ -1,0 +1,220 @@
+//! `--since`: audits an earlier commit with the same settings, and keeps only the findings that it did not have.
+
+mod cause;
+mod downloads;
+mod export;
+mod git;
+mod past;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use self::cause::Change;
+use self::export::{Export, InUse};
+use self::git::Repository;
+use self::past::Past;
+use super::moves::Moves;
+use super::pair::Pair;
+use super::{notice, real_root, set_aside};
+use crate::Error;
+use crate::audit::{Audited, Hazard, Verdict};
+use crate::config::Config;
+use crate::input::{Problem, Target, Workspace};
+use crate::model::{Node, Stack};
+use crate::pipeline::{self, Outcome, is_undetermined, origin};
+use crate::report::Cause;
+use crate::rules::Settings;
+use crate::source::{Place, Sources, repository_root};
+
+/// Each cause costs a search of the graph, and nobody reads more of them in one root.
+const MOST_CAUSES: usize = 500;
+
+const DEEPEN: &str =
+    "run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab";
+
+pub struct Since {
+    /// As the user wrote it.
+    name: String,
+    /// Each audited repository, with the commit to compare with.
+    commits: Vec<(Repository, String)>,
+    notices: Vec<Problem>,
+}
+
+/// What both audits share.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub workspace: &'a Workspace,
+    pub settings: &'a Settings,
+    pub config: &'a Config,
+}
+
+impl Since {
+    /// Finds the commit in the repository of each real directory, before any work is done.
+    pub fn resolve(sources: &Sources, name: &str, directories: &[PathBuf]) -> Result<Self, Error> {
+        let mut since = Self { name: name.to_owned(), commits: Vec::new(), notices: Vec::new() };
+        for top in directories.iter().filter_map(|directory| repository_root(directory)) {
+            if !since.commits.iter().any(|(known, _)| known.0 == top) {
+                since.add(sources, Repository(top.to_owned()))?;
+            }
+        }
+        if since.commits.is_empty() {
+            return Err(Error::new("--since needs a git repository, and the input is in none").help("use --baseline"));
+        }
+        Ok(since)
+    }
+
+    /// The comparison is with the point where the branch forked. Otherwise what the base branch has mended since
+    /// would be blamed on the change.
+    fn add(&mut self, sources: &Sources, repository: Repository) -> Result<(), Error> {
+        let name = &self.name;
+        let is_shallow = repository.is_shallow()?;
+        let Some(commit) = repository.commit(name).filter(|_| !name.starts_with('-')) else {
+            return Err(if is_shallow {
+                Error::new(format!("--since: this shallow clone has no commit `{name}`")).help(DEEPEN)
+            } else {
+                Error::new(format!("--since: unknown git ref `{name}`"))
+                    .help("name a branch, tag or commit that has been fetched, such as origin/main")
+            });
+        };
+        let fork_point = repository.fork_point(&commit);
+        if fork_point.is_none() && is_shallow {
+            let message =
+                format!("this shallow clone does not show where the branch left `{name}`, so its tip is compared");
+            self.notices.push(notice(&sources.display(&repository.0), None, message, DEEPEN));
+        }
+        self.commits.push((repository, fork_point.unwrap_or(commit)));
+        Ok(())
+    }
+
+    pub fn apply(&self, context: Context<'_>, outcome: &mut Outcome) -> Result<(), Error> {
+        let sources = &context.workspace.sources;
+        let mut known = 0;
+        let mut open: Vec<_> =
+            outcome.audited.iter_mut().enumerate().filter(|(_, it)| !it.judgement.hazards.is_empty()).collect();
+        for (repository, commit) in &self.commits {
+            let is_here = |audited: &Audited| repository_root(&home(sources, audited)) == Some(&repository.0);
+            let here: Vec<_> = open.extract_if(.., |(_, audited)| is_here(audited)).collect();
+            if here.is_empty() {
+                continue;
+            }
+            let export = Export::new(repository, commit, &in_use(here.iter().map(|(_, audited)| &**audited)))?;
+            let past = Past::new(context, &export)?;
+            let olds = past.audit(&here.iter().map(|(_, audited)| &**audited).collect::<Vec<_>>())?;
+            for ((index, audited), old) in here.into_iter().zip(olds) {
+                outcome.notices.extend(self.caveat(audited, old.as_ref()));
+                let Some(old) = old else { continue };
+                let (count, causes) = compare(context, audited, &past.workspace, &old);
+                known += count;
+                outcome.causes.extend(causes.into_iter().map(|(hazard, cause)| ((index, hazard), cause)));
+            }
+        }
+        outcome.notices.extend(open.iter().map(|(_, audited)| self.incomparable(audited)));
+        outcome.notices.extend_from_slice(&self.notices);
+        outcome.since = Some((self.name.clone(), known));
+        Ok(())
+    }
+
+    /// Why findings may be reported that are not new.
+    fn caveat(&self, audited: &Audited, old: Option<&Audited>) -> Option<Problem> {
+        let Some(old) = old else {
+            let is_generated = matches!(audited.target, Target::Recorded { .. } | Target::Pulumi(_));
+            let is_uncomparable =
+                (is_generated && source_of(&audited.stack).is_none()) || origin(&audited.target).is_none();
+            return is_uncomparable.then(|| self.incomparable(audited));
+        };
+        let message = format!("it could not be read at `{}`, so findings that depend on it count as new", self.name);
+        old.unread.first().map(|problem| Problem { path: problem.path.clone(), line: None, message, help: None })
+    }
+
+    fn incomparable(&self, audited: &Audited) -> Problem {
+        let message =
+            format!("`{}` has nothing to compare this input with, so all its findings count as new", self.name);
+        notice(&audited.stack.root, None, message, "give a plan its directory with --source, or use --baseline")
+    }
+}
+
+/// The directory of a stack's Terraform files, where those were read.
+fn source_of(stack: &Stack) -> Option<&Path> {
+    stack.modules.first()?.directory.as_deref()
+}
+
+fn home(sources: &Sources, audited: &Audited) -> PathBuf {
+    source_of(&audited.stack).map_or_else(|| real_root(sources, &audited.stack), Path::to_owned)
+}
+
+fn in_use<'a>(audited: impl Iterator<Item = &'a Audited>) -> InUse {
+    let mut in_use = InUse::default();
+    for audited in audited {
+        let own = audited.stack.modules.iter().filter(|module| module.editable || module.parent.is_none());
+        in_use.directories.extend(own.filter_map(|module| module.directory.clone()));
+        in_use.documents.extend(origin(&audited.target).filter(|path| path.is_file()).map(Path::to_owned));
+    }
+    in_use
+}
+
+/// Removes what `old` already had. Returns how many that was, and the causes of the rest by their new index.
+fn compare(context: Context<'_>, now: &mut Audited, past: &Workspace, old: &Audited) -> (usize, Vec<(usize, Cause)>) {
+    let moves = Moves::of(context.workspace, &now.stack);
+    let mut known = set_aside_known(now, old, &moves);
+    if matches!((&now.target, &old.target), (Target::Recorded { .. }, Target::Root(_))) {
+        known += set_aside_plan_only(context, now, past, old, &moves);
+    }
+    if now.judgement.hazards.is_empty() {
+        return (known, Vec::new());
+    }
+    let change = Change::new(&now.stack, &old.stack, &past.sources, &moves);
+    let hazards = now.judgement.hazards.iter().enumerate().take(MOST_CAUSES);
+    (known, hazards.filter_map(|(index, hazard)| Some((index, change.cause(hazard)?))).collect())
+}
+
+/// A pair that has grown more serious is new.
+fn set_aside_known(now: &mut Audited, old: &Audited, moves: &Moves) -> usize {
+    let gravity = |hazard: &Hazard| (!is_undetermined(hazard)).then_some(hazard.severity);
+    let mut known = FxHashMap::default();
+    for hazard in &old.judgement.hazards {
+        let gravest = known.entry(Pair::of(&old.stack, hazard)).or_default();
+        *gravest = gravity(hazard).max(*gravest);
+    }
+    set_aside(now, |stack, hazard| {
+        Pair::aliases(stack, hazard, moves).any(|pair| known.get(&pair).is_some_and(|&old| old >= gravity(hazard)))
+    })
+}
+
+/// The old commit has source but no plan, so it cannot show a finding that rests on the plan's values. Such a
+/// finding is old if both blocks are as they were, and were unordered then too.
+fn set_aside_plan_only(
+    context: Context<'_>,
+    now: &mut Audited,
+    past: &Workspace,
+    old: &Audited,
+    moves: &Moves,
+) -> usize {
+    let Some(source) = source_of(&now.stack).filter(|_| !now.judgement.hazards.is_empty()) else { return 0 };
+    let root = vec![Target::Root(source.to_owned())];
+    let Some(plain) = pipeline::judge_all(context.workspace, context.settings, root, &|_| {}).audited.pop() else {
+        return 0;
+    };
+    let certain = plain.judgement.hazards.iter().filter(|hazard| !is_undetermined(hazard));
+    let visible: rustc_hash::FxHashSet<_> = certain.map(|hazard| Pair::of(&plain.stack, hazard)).collect();
+    let change = Change::new(&now.stack, &old.stack, &past.sources, moves);
+    let is_untouched = |node| {
+        let before = change.former(node).and_then(|former| block_text(past, &old.stack.graph[former]));
+        before.is_some() && before == block_text(context.workspace, &now.stack.graph[node])
+    };
+    let is_old = |hazard: &Hazard| {
+        hazard.verdict == Verdict::Unordered
+            && !visible.contains(&Pair::of(&now.stack, hazard))
+            && hazard.prerequisite.into_iter().chain([hazard.dependent]).all(is_untouched)
+            && change.old_path(hazard).is_none()
+    };
+    let mut verdicts = now.judgement.hazards.iter().map(is_old).collect::<Vec<_>>().into_iter();
+    set_aside(now, |_, _| verdicts.next() == Some(true))
+}
+
+fn block_text(workspace: &Workspace, node: &Node) -> Option<String> {
+    let Some(Place::Span(header)) = node.place else { return None };
+    let parsed = workspace.parser.configuration(&workspace.sources.file(header.file)).ok()?;
+    let index = parsed.body.blocks.binary_search_by_key(&header.start, |block| block.header.start).ok()?;
+    Some(parsed.source.slice(parsed.body.blocks[index].braces).replace('\r', ""))
+}

@@ -1,0 +1,164 @@
+//! Comments of the form `# graph-audit: ignore[rule] reason`.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::comments::{Comment, comments};
+use super::{enclosing, notice, set_aside};
+use crate::audit::{Audited, Hazard};
+use crate::config::Config;
+use crate::input::terraform::syntax::{Block, Dialect, ParsedFile};
+use crate::input::{Problem, Workspace};
+use crate::model::{Engine, NodeId, NodeKind, Stack};
+use crate::pipeline::Outcome;
+use crate::source::{FileId, Place, SourceFile};
+use crate::{rules, spelling};
+
+const MARKER: &str = "graph-audit:";
+const FORM: &str = "write `# graph-audit: ignore[RULE] REASON`";
+const SUPPRESSIBLE: [&str; 5] = ["resource", "data", "ephemeral", "provider", "module"];
+
+struct Suppression {
+    rule: &'static str,
+    file: Arc<SourceFile>,
+    line: u32,
+    /// It matched a finding, or its silence proves nothing.
+    is_excused: bool,
+}
+
+#[derive(Default)]
+struct Suppressions {
+    /// By the start of the block's header.
+    by_block: FxHashMap<(FileId, u32), Vec<Suppression>>,
+    faults: Vec<Problem>,
+}
+
+pub fn apply(workspace: &Workspace, config: &Config, outcome: &mut Outcome) {
+    let mut all = Suppressions::default();
+    for (id, is_own) in configuration_files(&outcome.audited) {
+        let file = workspace.sources.file(id);
+        if memchr::memmem::find(file.text.as_bytes(), MARKER.as_bytes()).is_some()
+            && let Ok(parsed) = workspace.parser.configuration(&file)
+            && parsed.dialect != Dialect::Json
+        {
+            all.read(&parsed, is_own);
+        }
+    }
+    if !all.by_block.is_empty() {
+        outcome.suppressed += outcome.audited.iter_mut().map(|audited| all.suppress(audited)).sum::<usize>();
+    }
+    // A file that could not be read may hold the other end of a finding.
+    if outcome.all_unread().is_empty() {
+        let idle = all.by_block.values().flatten().filter(|it| !it.is_excused && !config.is_off(it.rule));
+        all.faults.extend(idle.map(|it| {
+            let message = format!("this suppression of `{}` matches no finding", it.rule);
+            notice(&it.file.name, Some(it.line), message, "delete it, unless it serves a root that this run left out")
+        }));
+    }
+    outcome.notices.extend(all.faults);
+}
+
+/// Each with whether it is the user's own. Nobody can mend a comment in a downloaded module.
+fn configuration_files(audited: &[Audited]) -> FxHashMap<FileId, bool> {
+    let mut files = FxHashMap::default();
+    for stack in audited.iter().map(|audited| &audited.stack).filter(|stack| stack.engine == Engine::Terraform) {
+        for node in stack.graph.node_weights() {
+            if let Some(Place::Span(span)) = node.place {
+                let module = stack.module(node.module);
+                *files.entry(span.file).or_default() |= module.editable || module.parent.is_none();
+            }
+        }
+    }
+    files
+}
+
+impl Suppressions {
+    fn read(&mut self, parsed: &ParsedFile, is_own: bool) {
+        let file = &parsed.source;
+        let comments = comments(&file.text);
+        for (index, comment) in comments.iter().enumerate() {
+            let Some(directive) = comment.text.strip_prefix(MARKER) else { continue };
+            let line = file.position(comment.range.start as u32).0;
+            let mut fault = |message: &str, help: &str| {
+                self.faults.extend(is_own.then(|| notice(&file.name, Some(line), message, help)));
+            };
+            let rules = rules_named(directive, &mut fault);
+            match block_of(parsed, &comments[index..]).filter(|block| SUPPRESSIBLE.contains(&&*block.kind)) {
+                Some(block) => {
+                    let suppression = |rule| Suppression { rule, file: file.clone(), line, is_excused: !is_own };
+                    let of_block = self.by_block.entry((file.id, block.header.start)).or_default();
+                    of_block.extend(rules.into_iter().map(suppression));
+                }
+                None => fault(
+                    "this suppression belongs to no resource, provider or module call",
+                    "put it directly above the block, or inside it",
+                ),
+            }
+        }
+    }
+
+    fn suppress(&mut self, audited: &mut Audited) -> usize {
+        let stack = &audited.stack;
+        let providers: FxHashMap<NodeId, NodeId> =
+            stack.instances.iter().filter_map(|it| Some((it.node, stack.provider(it.provider?).node))).collect();
+        set_aside(audited, |stack, hazard| {
+            let mut is_suppressed = false;
+            for node in involved(stack, hazard).chain(providers.get(&hazard.dependent).copied()) {
+                let Some(Place::Span(header)) = stack.graph[node].place else { continue };
+                let of_block = self.by_block.get_mut(&(header.file, header.start)).into_iter().flatten();
+                for suppression in of_block.filter(|suppression| suppression.rule == hazard.rule.id) {
+                    (suppression.is_excused, is_suppressed) = (true, true);
+                }
+            }
+            is_suppressed
+        })
+    }
+}
+
+/// Both ends of a finding, what lies on its trail, and the module calls around them.
+fn involved<'a>(stack: &'a Stack, hazard: &'a Hazard) -> impl Iterator<Item = NodeId> + 'a {
+    let nodes = [hazard.dependent].into_iter().chain(hazard.prerequisite).chain(hazard.trail.iter().copied());
+    nodes.flat_map(|node| {
+        let block = if let NodeKind::ModulePart { module, .. } = stack.graph[node].kind { module } else { node };
+        enclosing(stack, stack.graph[node].module).filter_map(|module| module.call).chain([block])
+    })
+}
+
+/// The known rules in what follows the marker.
+fn rules_named(directive: &str, fault: &mut impl FnMut(&str, &str)) -> Vec<&'static str> {
+    let list = directive.trim_start().strip_prefix("ignore").and_then(|rest| rest.trim_start().strip_prefix('['));
+    let Some((ids, reason)) = list.and_then(|list| list.split_once(']')).filter(|(ids, _)| !ids.trim().is_empty())
+    else {
+        fault("this comment suppresses nothing", FORM);
+        return Vec::new();
+    };
+    if !reason.contains(char::is_alphanumeric) {
+        fault("this suppression gives no reason", FORM);
+    }
+    let mut known = Vec::new();
+    for id in ids.split([',', ' ']).filter(|id| !id.is_empty()) {
+        match rules::find(id) {
+            Some(rule) => known.push(rule.id),
+            None => fault(&format!("this suppression names the unknown rule `{id}`"), &spelling::rule_help(id)),
+        }
+    }
+    known
+}
+
+/// The top-level block that the first of `comments` is in, ends the last line of, or stands directly above.
+fn block_of<'a>(parsed: &'a ParsedFile, comments: &[Comment<'_>]) -> Option<&'a Block> {
+    let (file, blocks) = (&parsed.source, &parsed.body.blocks);
+    let line = |offset: usize| file.position(offset as u32).0;
+    let start = comments.first()?.range.start;
+    let next = blocks.partition_point(|block| block.header.range().start < start);
+    let previous = next.checked_sub(1).map(|index| &blocks[index]);
+    if let Some(block) = previous.filter(|block| line(start) <= line(block.braces.range().end)) {
+        return Some(block);
+    }
+    let block = blocks.get(next)?;
+    let header = block.header.range().start;
+    let above = comments.iter().map(|comment| comment.range.clone()).take_while(|range| range.start < header);
+    let followers = above.clone().skip(1).map(|range| range.start).chain([header]);
+    above.zip(followers).all(|(range, follower)| line(follower) <= line(range.end) + 1).then_some(block)
+}

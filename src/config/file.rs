@@ -1,0 +1,114 @@
+//! The shape of `graph-audit.toml`. Its doc comments are the descriptions in the JSON Schema.
+
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::knowledge::Chart;
+use crate::rules;
+
+pub type Text = Spanned<String>;
+
+/// Settings for graph-audit. Paths are relative to this file.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(title = "graph-audit.toml")]
+pub struct File {
+    /// Globs of directories that the search for roots passes over.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Text>,
+    /// Terraform variable files for every root. `--var` and `--var-file` win over them.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub var_files: Vec<Text>,
+    /// A level for each rule that should not keep its own.
+    #[serde(default)]
+    #[schemars(schema_with = "levels_schema")]
+    pub rules: BTreeMap<Text, Level>,
+    /// Findings to suppress, by address.
+    #[serde(default)]
+    pub ignore: Vec<Ignore>,
+    /// Orders that the graph must have, beyond those that the rules know.
+    #[serde(default)]
+    pub required_order: Vec<RequiredOrder>,
+    /// What the team's own charts install and need.
+    #[serde(default)]
+    pub chart: Vec<Chart>,
+}
+
+/// The level of a rule's findings, or `off` for none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+/// Suppresses the findings that match every key given. In an address, `*` stands for any text.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ignore {
+    /// The id of a rule.
+    #[schemars(schema_with = "rule_schema")]
+    pub rule: Text,
+    /// The address or URN of what has the need.
+    #[schemars(with = "Option<String>")]
+    pub dependent: Option<Text>,
+    /// The address or URN of what it needs.
+    #[schemars(with = "Option<String>")]
+    pub prerequisite: Option<Text>,
+    /// A glob of root directories. Without it, the entry holds in every root.
+    #[schemars(with = "Option<String>")]
+    pub root: Option<Text>,
+    /// Why the finding is acceptable.
+    #[schemars(with = "String")]
+    pub reason: Text,
+}
+
+/// Every dependent must come after every prerequisite of its root. In an address, `*` stands for any text.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RequiredOrder {
+    /// The address or URN of what is created later and destroyed earlier.
+    #[schemars(with = "String")]
+    pub dependent: Text,
+    /// The address or URN of what it needs.
+    #[schemars(with = "String")]
+    pub prerequisite: Text,
+    /// Why the order matters. Findings show it.
+    pub reason: Option<String>,
+}
+
+fn rule_schema(_: &mut SchemaGenerator) -> Schema {
+    let mut ids: Vec<_> = rules::ALL.iter().map(|rule| rule.id).collect();
+    ids.sort_unstable();
+    json_schema!({ "type": "string", "enum": ids })
+}
+
+fn levels_schema(generator: &mut SchemaGenerator) -> Schema {
+    let (ids, level) = (rule_schema(generator), generator.subschema_for::<Level>());
+    json_schema!({ "type": "object", "propertyNames": ids, "additionalProperties": level })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    use schemars::generate::SchemaSettings;
+
+    #[test]
+    fn the_committed_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/graph-audit.schema.json");
+        let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<super::File>();
+        if env::var_os("UPDATE_SCHEMA").is_some() {
+            fs::write(path, serde_json::to_string_pretty(&schema).unwrap() + "\n").unwrap();
+        }
+        let committed: serde_json::Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        assert!(schema == committed, "run `UPDATE_SCHEMA=1 cargo test --lib schema`");
+    }
+}

@@ -1,0 +1,112 @@
+//! Finds and reads `graph-audit.toml`.
+
+mod check;
+mod file;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobMatcher, GlobSet};
+
+use self::check::Checker;
+use self::file::Level;
+use crate::audit::Hazard;
+use crate::error::reason;
+use crate::input::Problem;
+use crate::knowledge::Chart;
+use crate::rules::RequiredOrder;
+use crate::source::{Sources, repository_root};
+use crate::{Error, Severity};
+
+const FILE_NAME: &str = "graph-audit.toml";
+
+#[derive(Default)]
+pub struct Config {
+    /// The file as reports show it.
+    pub name: String,
+    /// The real path of its directory. `None` if there is no file.
+    pub directory: Option<PathBuf>,
+    levels: BTreeMap<&'static str, Level>,
+    /// Matches real paths.
+    pub excluded: GlobSet,
+    pub var_files: Vec<PathBuf>,
+    pub ignores: Vec<Ignore>,
+    pub required: Vec<Required>,
+    pub charts: Vec<Chart>,
+}
+
+pub struct Ignore {
+    pub rule: &'static str,
+    pub dependent: Option<GlobMatcher>,
+    pub prerequisite: Option<GlobMatcher>,
+    /// Matches real paths.
+    pub root: Option<GlobMatcher>,
+    pub line: u32,
+}
+
+pub struct Required {
+    pub order: RequiredOrder,
+    pub line: u32,
+}
+
+impl Config {
+    /// Reads a file that the user named, wherever it lies.
+    pub fn named(sources: &Sources, path: &Path) -> Result<Self, Error> {
+        sources.allow(path);
+        Self::read(sources, &sources.base().join(path))
+    }
+
+    /// Reads the file that is nearest to a real directory, if there is one.
+    pub fn nearest(sources: &Sources, start: &Path) -> Result<Self, Error> {
+        let Some(path) = nearest_file(sources, start) else { return Ok(Self::default()) };
+        // Only the directory is allowed, so that a link cannot make a stranger's pull request read another file.
+        sources.allow(repository_root(start).or(path.parent()).unwrap_or(start));
+        Self::read(sources, &path)
+    }
+
+    fn read(sources: &Sources, path: &Path) -> Result<Self, Error> {
+        let directory = path.parent().and_then(|parent| parent.canonicalize().ok()).unwrap_or_default();
+        let file = sources.read(path).map_err(|error| {
+            Error::at(sources.display(path), None, format!("cannot read the configuration: {}", reason(&error)))
+                .help("name another file with --config, or pass --no-config")
+        })?;
+        Checker { sources, file: &file, directory: &directory }.config()
+    }
+
+    /// One run has one configuration. This tells of a file that is nearer to a root, and so seems to govern it.
+    pub fn passed_over(&self, sources: &Sources, root: &Path) -> Option<Problem> {
+        let nearer = nearest_file(sources, root).filter(|file| file.parent() != self.directory.as_deref())?;
+        Some(Problem {
+            path: sources.display(&nearer),
+            line: None,
+            message: "this file was not used: a run reads only the file nearest to all of its paths".to_owned(),
+            help: Some("audit that directory on its own, or move its settings up".to_owned()),
+        })
+    }
+
+    pub fn is_off(&self, rule: &str) -> bool {
+        self.levels.get(rule) == Some(&Level::Off)
+    }
+
+    /// A note of a rule that also gives more stays a note: it heals itself, and often no edit would clear it.
+    pub fn apply_levels(&self, hazards: &mut Vec<Hazard>) {
+        hazards.retain_mut(|hazard| {
+            let is_lesser_note = hazard.severity == Severity::Note && hazard.rule.level > Severity::Note;
+            hazard.severity = match self.levels.get(hazard.rule.id) {
+                Some(Level::Off) => return false,
+                Some(Level::Note) => Severity::Note,
+                Some(Level::Warning) if !is_lesser_note => Severity::Warning,
+                Some(Level::Error) if !is_lesser_note => Severity::Error,
+                _ => hazard.severity,
+            };
+            true
+        });
+    }
+}
+
+/// The search ends at the repository's root or, outside a repository, at the working directory.
+fn nearest_file(sources: &Sources, start: &Path) -> Option<PathBuf> {
+    let top = repository_root(start).unwrap_or(sources.base());
+    let above = start.ancestors().skip(1).take_while(|directory| directory.starts_with(top));
+    std::iter::once(start).chain(above).map(|directory| directory.join(FILE_NAME)).find(|file| file.exists())
+}
