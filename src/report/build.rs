@@ -2,24 +2,26 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evidence::Evidence;
 use super::group::{self, Entry, Members};
-use super::repair::Repairs;
+use super::repair::{Repair, Repairs};
 use super::wire::{self, Location};
 use super::{Graph, Run, words};
 use crate::audit::{self, Audited, Verdict};
 use crate::fix::Fix;
-use crate::input::Problem;
+use crate::input::{Problem, Target};
 use crate::model::{GapId, NodeId, NodeKind, Phases, Stack};
 use crate::source::Sources;
 
 /// The report, and for each of its groups what quotes, diffs and pictures are made from.
 pub fn document(run: &Run<'_>) -> (wire::Document, Vec<Evidence>) {
-    let mut builder = Builder { run, repairs: Repairs::new(run.sources), graphs: FxHashMap::default() };
+    let mut builder =
+        Builder { run, repairs: Repairs::new(run.sources), graphs: FxHashMap::default(), ids: FxHashMap::default() };
     let (open, decided): (Vec<_>, Vec<_>) =
         entries(run).into_iter().partition(|entry| matches!(entry.hazard.verdict, Verdict::Undetermined(_)));
     let mut document = wire::Document {
@@ -63,6 +65,22 @@ fn locate(sources: &Sources, stack: &Stack, node: NodeId) -> Option<Location> {
     group::place(&stack.graph, node).map(|place| Location::of(sources, place))
 }
 
+fn distinct<T: Clone + Eq + Hash>(items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let mut seen = FxHashSet::default();
+    items.filter(move |item| seen.insert(item.clone()))
+}
+
+fn input_name(audited: &Audited) -> &str {
+    match &audited.target {
+        Target::Root(_) => &audited.stack.root,
+        Target::Recorded { document, .. }
+        | Target::Snippet(document)
+        | Target::Pulumi(document)
+        | Target::Helmsman(document)
+        | Target::Manifests(document) => &document.name,
+    }
+}
+
 fn fingerprint(entry: Entry<'_>) -> String {
     let (stack, hazard) = (&entry.audited.stack, entry.hazard);
     let address = |node: NodeId| &*stack.graph[node].address;
@@ -74,6 +92,8 @@ struct Builder<'a> {
     repairs: Repairs<'a>,
     /// Copies of the graphs that have findings, by target.
     graphs: FxHashMap<usize, Arc<Graph>>,
+    /// How often each group id was asked for.
+    ids: FxHashMap<String, usize>,
 }
 
 impl<'a> Builder<'a> {
@@ -100,6 +120,7 @@ impl<'a> Builder<'a> {
             prerequisite: hazard.prerequisite.map(address),
             alternatives: hazard.alternatives.iter().copied().map(address).collect(),
             fingerprint: fingerprint(entry),
+            input: input_name(entry.audited).into(),
             message: words::headline(&name, 1, hazard.verdict.into(), &hazard.story.subject),
             location: locate(sources, stack, hazard.dependent),
             prerequisite_location: hazard.prerequisite.and_then(|node| locate(sources, stack, node)),
@@ -108,7 +129,7 @@ impl<'a> Builder<'a> {
             race: hazard.race.map(Into::into),
             cause: self.cause(entry),
             group: group.cloned(),
-            fix: group.and(self.fix(entry)).map(|fix| self.repairs.convert(fix)),
+            fix: group.and(self.fix(entry)).map(|fix| self.repairs.convert(fix).wire.clone()),
             gap: match hazard.verdict {
                 Verdict::Undetermined(id) => Some(Arc::new(gap(sources, stack, id))),
                 _ => None,
@@ -130,10 +151,9 @@ impl<'a> Builder<'a> {
         let races: Vec<_> = shown().filter_map(|hazard| hazard.race.map(Into::into)).collect();
         let phases = if shown().all(|other| other.phases == hazard.phases) { hazard.phases } else { Phases::Both };
         let roots: BTreeSet<_> = all().map(|entry| entry.audited.stack.root.as_str()).collect();
-        let (fixes, originals) = self.distinct_fixes(all());
-        let mut causes = FxHashSet::default();
+        let repairs = self.distinct_fixes(all());
         let group = wire::Group {
-            id: group_id(first),
+            id: self.group_id(first),
             rule: hazard.rule.id,
             severity: hazard.severity,
             title: words::headline(&dependents[0].name, dependents.len(), hazard.verdict.into(), &hazard.story.subject),
@@ -150,30 +170,34 @@ impl<'a> Builder<'a> {
             prerequisite: hazard.prerequisite.map(end),
             alternatives: hazard.alternatives.iter().copied().map(end).collect(),
             trail: hazard.trail.iter().copied().map(end).collect(),
-            causes: all().filter_map(|entry| self.cause(entry)).filter(|cause| causes.insert(cause.clone())).collect(),
-            fixes,
+            causes: distinct(all().filter_map(|entry| self.cause(entry))).collect(),
+            fixes: repairs.iter().map(|repair| repair.wire.clone()).collect(),
+            caveats: distinct(repairs.iter().flat_map(|repair| &repair.wire.caveats)).cloned().collect(),
         };
         let evidence = Evidence {
             engine: stack.engine,
             graph: self.graphs.entry(first.target).or_insert_with(|| Arc::new(stack.graph.clone())).clone(),
             hazard: hazard.clone(),
             dependents: members.shown.iter().map(|&entry| (entry.hazard.dependent, self.fix(entry).cloned())).collect(),
-            fixes: originals,
+            repairs,
         };
         (group, evidence)
     }
 
-    fn distinct_fixes<'e>(&mut self, entries: impl Iterator<Item = Entry<'e>>) -> (Vec<Arc<wire::Fix>>, Vec<Arc<Fix>>) {
-        let originals: Vec<_> = entries.filter_map(|entry| self.fix(entry)).collect();
+    fn distinct_fixes<'e>(&mut self, entries: impl Iterator<Item = Entry<'e>>) -> Vec<Arc<Repair>> {
+        let fixes: Vec<_> = entries.filter_map(|entry| self.fix(entry)).collect();
         let mut seen = FxHashSet::default();
-        let converted = originals.into_iter().map(|fix| (self.repairs.convert(fix), fix.clone()));
-        converted.filter(|(fix, _)| seen.insert(Arc::as_ptr(fix))).unzip()
+        fixes.into_iter().map(|fix| self.repairs.convert(fix)).filter(|fix| seen.insert(Arc::as_ptr(fix))).collect()
     }
-}
 
-/// The rule and the start of the first pair's fingerprint, so that a link outlives edits elsewhere.
-fn group_id(first: Entry<'_>) -> Arc<str> {
-    format!("{}-{:.12}", first.hazard.rule.id, fingerprint(first)).into()
+    /// The rule and the start of the first pair's fingerprint, so that a link outlives edits elsewhere.
+    fn group_id(&mut self, first: Entry<'_>) -> Arc<str> {
+        let id = format!("{}-{:.8}", first.hazard.rule.id, fingerprint(first));
+        match *self.ids.entry(id.clone()).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => id.into(),
+            uses => format!("{id}-{uses}").into(),
+        }
+    }
 }
 
 fn gap(sources: &Sources, stack: &Stack, id: Option<GapId>) -> wire::Gap {

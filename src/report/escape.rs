@@ -11,12 +11,13 @@ fn is_unsafe(character: char) -> bool {
 
 /// One line, with every control character spelled out.
 pub fn line(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) && !text.contains("##[") {
+    // In a CI log, `::` at the start of a line and `##[` anywhere in it begin a command to the runner.
+    let is_command = text.trim_start().starts_with("::");
+    if !is_command && !text.contains(is_unsafe) && !text.contains("##[") {
         return text.into();
     }
-    let spelled = replace(text, |character, out| out.push(character));
-    // The old form of a workflow command works anywhere in a line of a log.
-    spelled.replace("##[", "##\\[").into()
+    let spelled = replace(text, |character, out| out.push(character)).replace("##[", "##\\[");
+    spelled.replacen("::", "\\::", usize::from(is_command)).into()
 }
 
 fn replace(text: &str, write: impl Fn(char, &mut String)) -> String {
@@ -48,6 +49,73 @@ pub fn html(text: &str) -> String {
     })
 }
 
+/// For running text in Markdown. Entities, unlike backslashes, also work inside its HTML tags.
+pub fn markdown(text: &str) -> String {
+    /// Invisible, and enough to stop a mention, an issue reference or an automatic link.
+    const JOINER: &str = "&#8288;";
+    let text = line(text);
+    let is_inside_word =
+        |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric);
+    let mut out = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let special = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '$' | '#' => true,
+            '_' => !is_inside_word(at),
+            '-' | '+' | '=' | ' ' | '\t' => at == 0,
+            _ => false,
+        };
+        if character == '.' && text[..at].ends_with("www") || character == ':' && text[at..].starts_with("://") {
+            out.push_str(JOINER);
+        }
+        if special {
+            let _ = write!(out, "&#{};", u32::from(character));
+        } else {
+            out.push(character);
+        }
+        if matches!(character, '@' | '#') {
+            out.push_str(JOINER);
+        }
+    }
+    out
+}
+
+/// Inline code in Markdown, which may stand in a table.
+pub fn markdown_code(text: &str) -> String {
+    let text = line(text);
+    if text.is_empty() || text.contains(['`', '|', '<']) {
+        format!("<code>{}</code>", markdown(&text))
+    } else {
+        format!("`{text}`")
+    }
+}
+
+/// A block of code in Markdown, with a fence longer than any inside it.
+pub fn markdown_fence(code: &str, language: &str) -> String {
+    let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", lines(code))
+}
+
+/// For the message of a GitHub workflow command.
+pub fn command_data(text: &str) -> String {
+    lines(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+/// For a property of a GitHub workflow command.
+pub fn command_property(text: &str) -> String {
+    command_data(&line(text)).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// For a relative URI reference.
+pub fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'/' | b'-' | b'.' | b'_' | b'~' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}
+
 /// For a quoted DOT string.
 pub fn dot(text: &str) -> String {
     replace(text, |character, out| match character {
@@ -66,4 +134,33 @@ pub fn mermaid(text: &str) -> String {
             out.push(character);
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_gets_no_control_character_and_a_runner_no_command() {
+        assert_eq!(line("a\u{1b}[31m\r\nb\u{202e}"), r"a\u{1b}[31m\r\nb\u{202e}");
+        assert_eq!(lines("x\n  ::error::y\n##[group]"), "x\n  \\::error::y\n##\\[group]");
+        assert_eq!(command_property("a%,b::c\nd"), r"a%25%2Cb%3A%3Ac\nd");
+        assert_eq!(command_data("50%\n::x"), r"50%25%0A\::x");
+    }
+
+    #[test]
+    fn markdown_gets_no_markup_mention_or_link() {
+        assert_eq!(markdown("<b>|`@me"), "&#60;b&#62;&#124;&#96;@&#8288;me");
+        assert_eq!(markdown("helm_release._x_ http://a"), "helm_release.&#95;x&#95; http&#8288;://a");
+        assert_eq!([markdown_code("a.b"), markdown_code("a`|")], ["`a.b`", "<code>a&#96;&#124;</code>"]);
+        assert_eq!(markdown_fence("```\nx", "hcl"), "````hcl\n```\nx\n````");
+    }
+
+    #[test]
+    fn labels_and_paths_cannot_end_their_quotes() {
+        assert_eq!(html("<a href=\"'&\">"), "&lt;a href=&quot;&#39;&amp;&quot;&gt;");
+        assert_eq!(dot("a\"\\\n"), r#"a\"\\\\n"#);
+        assert_eq!(mermaid("\"]<b>`#"), "#34;#93;#60;b#62;#96;#35;");
+        assert_eq!(uri("a b/é:#.tf"), "a%20b/%C3%A9%3A%23.tf");
+    }
 }

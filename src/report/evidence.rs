@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::repair::Repair;
 use super::secrets::{self, Setting};
-use super::{Graph, escape, group};
+use super::{Graph, escape, group, words};
 use crate::audit::Hazard;
 use crate::fix::{self, Edit, Fix};
 use crate::model::{Engine, NodeId};
 use crate::source::{Place, SourceFile, Sources};
 
-/// Longer lines are generated ones. A quote leaves them out, and a diff shows only where they change.
+/// Longer lines are generated ones. Quotes and diffs leave them out.
 const LONGEST_LINE: usize = 240;
 
 /// What lies behind one group of the report.
@@ -23,7 +24,7 @@ pub struct Evidence {
     /// In the group's order, each with its own fix.
     pub dependents: Vec<(NodeId, Option<Arc<Fix>>)>,
     /// In the group's order.
-    pub fixes: Vec<Arc<Fix>>,
+    pub repairs: Vec<Arc<Repair>>,
 }
 
 /// The line that opens a block, without any of the block's body.
@@ -53,8 +54,11 @@ impl Evidence {
     }
 }
 
-/// A unified diff for people. `--format patch` has the one that applies.
-pub fn diff(sources: &Sources, edits: &[Edit]) -> String {
+/// A unified diff of the first `most` edits, for people. `--format patch` has the one that applies.
+pub fn diff(sources: &Sources, edits: &[Edit], most: usize) -> String {
+    let (edits, rest) = edits.split_at(most.min(edits.len()));
+    let mut edits = edits.to_vec();
+    edits.sort_by_cached_key(|edit| (sources.file(edit.span.file).name.clone(), edit.span.start));
     let mut shown = String::new();
     for edits in edits.chunk_by(|a, b| a.span.file == b.span.file) {
         let file = sources.file(edits[0].span.file);
@@ -73,6 +77,9 @@ pub fn diff(sources: &Sources, edits: &[Edit]) -> String {
                 shown.extend([&escape::line(line), "\n"]);
             }
         }
+    }
+    if !rest.is_empty() {
+        shown += &format!("… and {}, which --format patch shows\n", words::count(rest.len(), "more edit"));
     }
     shown
 }

@@ -1,13 +1,21 @@
 //! The versioned report, and one file for each format.
 
+mod annotations;
 mod build;
 mod escape;
 mod evidence;
 mod finding;
+mod github;
+mod gitlab;
 mod graph;
 mod group;
+mod nearby;
+mod picture;
 mod repair;
+mod sarif;
 mod secrets;
+mod templates;
+mod text;
 mod wire;
 mod words;
 
@@ -17,6 +25,7 @@ use std::sync::Arc;
 pub use finding::{Finding, Location};
 pub(crate) use graph::{GraphFormat, graph, why};
 
+use crate::Severity;
 use crate::audit::Audited;
 use crate::fix::{self, Edit, Fixes};
 use crate::input::Problem;
@@ -70,6 +79,14 @@ struct Contents {
     show_notes: bool,
 }
 
+impl Contents {
+    /// The groups that people see. Notes come last, so these are always the first ones.
+    fn shown(&self) -> &[wire::Group] {
+        let groups = &self.document.groups;
+        &groups[..groups.partition_point(|group| self.show_notes || group.severity > Severity::Note)]
+    }
+}
+
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -99,7 +116,7 @@ impl Report {
         let (findings, undetermined) = (public(&document.findings), public(&document.undetermined));
         let (sources, patch) = (run.sources.clone(), run.fixes.patch.clone());
         let contents = Arc::new(Contents { document, evidence, sources, patch, show_notes: run.show_notes });
-        Self { contents, findings, undetermined, templates: run.templates.map(|path| run.sources.base().join(path)) }
+        Self { contents, findings, undetermined, templates: run.templates.map(Path::to_owned) }
     }
 
     /// One finding for each pair, at every level, gravest first.
@@ -118,11 +135,17 @@ impl Report {
     }
 
     /// With `colour`, text has ANSI styles. Only a template of the user's can fail.
-    pub(crate) fn write(&self, format: Format, _colour: bool) -> Result<Vec<u8>, Problem> {
+    pub(crate) fn write(&self, format: Format, colour: bool) -> Result<Vec<u8>, Problem> {
         let contents = &self.contents;
         let text = match format {
             Format::Patch => return Ok(fix::diff(&contents.sources, &contents.patch)),
-            _ => wire::json(&contents.document),
+            Format::Text => text::write(contents, colour),
+            Format::Json => wire::json(&contents.document),
+            Format::Markdown => templates::markdown(contents, self.templates.as_deref())?,
+            Format::Html => templates::html(contents, self.templates.as_deref())?,
+            Format::Sarif => sarif::write(contents),
+            Format::Github => github::write(contents),
+            Format::Gitlab => gitlab::write(contents),
         };
         Ok(text.into_bytes())
     }

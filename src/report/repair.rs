@@ -1,33 +1,48 @@
 //! Fixes as reports carry them: each converted once, with edits that repeat nothing of the file.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{secrets, wire};
+use super::{evidence, secrets, wire};
 use crate::fix::{Edit, Fix, Snippet};
 use crate::source::{Sources, Span};
 
+/// A finding's diff shows no more edits than this.
+const MOST_EDITS_SHOWN: usize = 12;
+
+#[derive(Debug)]
+pub struct Repair {
+    pub wire: Arc<wire::Fix>,
+    original: Arc<Fix>,
+    diff: OnceLock<String>,
+}
+
+impl Repair {
+    /// Empty for advice.
+    pub fn diff(&self, sources: &Sources) -> &str {
+        self.diff.get_or_init(|| evidence::diff(sources, &self.original.edits, MOST_EDITS_SHOWN))
+    }
+}
+
 pub struct Repairs<'a> {
     sources: &'a Sources,
-    by_identity: FxHashMap<*const Fix, Arc<wire::Fix>>,
+    by_identity: FxHashMap<*const Fix, Arc<Repair>>,
     /// Roots that share a module each plan its fix. Equal ones become one.
-    by_content: rustc_hash::FxHashSet<Arc<wire::Fix>>,
+    by_content: FxHashMap<Arc<wire::Fix>, Arc<Repair>>,
 }
 
 impl<'a> Repairs<'a> {
     pub fn new(sources: &'a Sources) -> Self {
-        Self { sources, by_identity: FxHashMap::default(), by_content: Default::default() }
+        Self { sources, by_identity: FxHashMap::default(), by_content: FxHashMap::default() }
     }
 
     /// Equal fixes give the same allocation.
-    pub fn convert(&mut self, fix: &Arc<Fix>) -> Arc<wire::Fix> {
+    pub fn convert(&mut self, fix: &Arc<Fix>) -> Arc<Repair> {
         let shared = self.by_identity.entry(Arc::as_ptr(fix)).or_insert_with(|| {
-            let fresh = Arc::new(convert(self.sources, fix));
-            self.by_content.get(&fresh).cloned().unwrap_or_else(|| {
-                self.by_content.insert(fresh.clone());
-                fresh
-            })
+            let new =
+                |wire: &Arc<_>| Arc::new(Repair { wire: wire.clone(), original: fix.clone(), diff: OnceLock::new() });
+            self.by_content.entry(Arc::new(convert(self.sources, fix))).or_insert_with_key(new).clone()
         });
         shared.clone()
     }

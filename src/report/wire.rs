@@ -67,6 +67,7 @@ pub struct Finding {
     pub prerequisite: Option<Arc<str>>,
     pub alternatives: Vec<Arc<str>>,
     pub fingerprint: String,
+    pub input: Arc<str>,
     pub message: String,
     pub location: Option<Location>,
     pub prerequisite_location: Option<Location>,
@@ -101,6 +102,7 @@ pub struct Group {
     pub trail: Vec<End>,
     pub causes: Vec<Cause>,
     pub fixes: Vec<Arc<Fix>>,
+    pub caveats: Vec<String>,
 }
 
 /// A block that a group names.
@@ -226,6 +228,11 @@ impl Serialize for Phases {
 }
 
 impl Location {
+    /// A whole line; the first if none is known.
+    pub fn line(path: &str, line: Option<u32>) -> Self {
+        Self { path: path.into(), line: line.unwrap_or(1), column: None, end_line: None, end_column: None }
+    }
+
     pub fn of(sources: &Sources, place: &Place) -> Self {
         match place {
             Place::Span(span) => Self::of_span(sources, *span),
@@ -246,6 +253,17 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{}", self.path, self.line)
+    }
+}
+
+impl Problem {
+    pub fn location(&self) -> Location {
+        Location::line(&self.path, self.line)
+    }
+
+    /// The message and the help, as one line.
+    pub fn text(&self) -> String {
+        self.help.as_ref().map_or_else(|| self.message.clone(), |help| format!("{} (help: {help})", self.message))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
-use super::wire::{GapKind, Levels, Race, Summary, Verdict};
+use super::wire::{End, GapKind, Group, Levels, Race, Summary, Verdict};
 use crate::model::{Engine, Node, NodeKind, Phases};
 
 /// `1 root`, `2 roots`, `10,000 roots`.
@@ -39,6 +39,10 @@ pub fn name(node: &Node) -> String {
         (_, Some((kind, name))) => format!("{} \"{name}\"", last_segment(kind)),
         (_, None) => node.address.to_string(),
     }
+}
+
+pub fn located(end: &End) -> String {
+    end.location.as_ref().map_or_else(|| end.name.clone(), |at| format!("{} at {at}", end.name))
 }
 
 fn last_segment(kind: &str) -> &str {
@@ -106,6 +110,16 @@ fn fate(race: Race) -> &'static str {
         Race::AlwaysLoses => "the prerequisite is in an earlier wave, so every destroy takes the bad order.",
         Race::Races => "both are in one wave, so every destroy is a race.",
         Race::SafeByLuck => "the prerequisite happens to be in a later wave, which any new dependency can change.",
+    }
+}
+
+/// How often a group's lines come up, if more than once.
+pub fn reach(group: &Group) -> Option<String> {
+    if group.roots.len() > 1 {
+        Some(format!("The same lines affect {}: {}.", count(group.roots.len(), "root"), list(&group.roots, 8)))
+    } else {
+        (group.pairs > group.dependents.len())
+            .then(|| format!("The module is called more than once, so this stands for {}.", count(group.pairs, "pair")))
     }
 }
 

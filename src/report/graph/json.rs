@@ -5,6 +5,7 @@ use std::sync::Arc;
 use petgraph::visit::EdgeRef;
 use serde::Serialize;
 
+use super::Waves;
 use crate::model::{NodeId, NodeKind, Reason, Stack};
 use crate::report::wire::{self, Location};
 use crate::report::{group, words};
@@ -38,7 +39,7 @@ struct Edge<'a> {
     gap: Option<String>,
 }
 
-pub fn write(sources: &Sources, stack: &Stack, addresses: &[Arc<str>], waves: Option<&[Vec<NodeId>]>) -> String {
+pub fn write(sources: &Sources, stack: &Stack, addresses: &[Arc<str>], waves: Option<&Waves>) -> String {
     let graph = &stack.graph;
     let address = |node: NodeId| &*addresses[node.index()];
     let nodes = graph.node_indices().map(|node| Node {
@@ -61,7 +62,7 @@ pub fn write(sources: &Sources, stack: &Stack, addresses: &[Arc<str>], waves: Op
     let (mut nodes, mut edges): (Vec<_>, Vec<_>) = (nodes.collect(), edges.collect());
     nodes.sort_by_key(|node| node.address);
     edges.sort_by_key(|edge| (edge.from, edge.to));
-    let waves = waves.map(|waves| waves.iter().map(|wave| wave.iter().copied().map(address).collect()).collect());
+    let waves = waves.map(|waves| waves.nodes.iter().map(|wave| wave.iter().copied().map(address).collect()).collect());
     wire::json(&Document { version: wire::VERSION, root: &stack.root, nodes, edges, waves })
 }
 

@@ -1,14 +1,20 @@
 //! The `graph` and `why` commands.
 
+mod drawing;
 mod json;
+mod waves;
+mod why;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use self::drawing::Drawing;
+use self::waves::Waves;
+pub(crate) use self::why::why;
 use super::Graph;
 use crate::input::Problem;
-use crate::model::{NodeId, NodeKind, Phases, Stack};
+use crate::model::{NodeKind, Phases, Stack};
 use crate::source::Sources;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +29,23 @@ pub(crate) enum GraphFormat {
 pub(crate) fn graph(
     sources: &Sources,
     stack: &Stack,
-    _format: Option<GraphFormat>,
-    _order: Option<Phases>,
+    format: Option<GraphFormat>,
+    order: Option<Phases>,
 ) -> Result<String, Problem> {
-    Ok(json::write(sources, stack, &addresses(&stack.graph), None))
+    let addresses = addresses(&stack.graph);
+    let waves = order.map(|phase| Waves::of(stack, phase, &addresses)).transpose()?;
+    let drawing = Drawing { stack, addresses: &addresses, waves: waves.as_ref() };
+    match (format, &waves) {
+        (None, Some(waves)) => Ok(waves.text(stack, &addresses)),
+        (None | Some(GraphFormat::Json), _) => Ok(json::write(sources, stack, &addresses, waves.as_ref())),
+        (Some(GraphFormat::Dot), _) => Ok(drawing.whole().dot()),
+        (Some(GraphFormat::Mermaid), _) => drawing.mermaid(),
+        (Some(GraphFormat::Svg), _) => drawing.svg(),
+    }
 }
 
-/// The `why` command: the text, and whether a certain path exists.
-pub(crate) fn why(_sources: &Sources, _stack: &Stack, _dependent: NodeId, _prerequisite: NodeId) -> (String, bool) {
-    (String::new(), false)
+fn refusal(stack: &Stack, message: String, help: &str) -> Problem {
+    Problem { path: stack.root.clone(), line: None, message, help: Some(help.to_owned()) }
 }
 
 /// An address for each node that no other has. A module's entry and parts share the module's own.

@@ -1,0 +1,214 @@
+//! Markdown and HTML, from Tera templates. Everything that a template prints is escaped for its format.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult, Value};
+
+use super::evidence::{self, Evidence};
+use super::nearby::Nearby;
+use super::picture::Layouts;
+use super::wire::Group;
+use super::{Contents, escape, words};
+use crate::input::Problem;
+
+/// The most characters in a GitHub comment.
+const COMMENT_LIMIT: usize = 65_536;
+/// Past this many layouts, pictures leave out the context, so that nearly all share a layout.
+const MOST_LAYOUTS: usize = 150;
+const MOST_EDITS_OF_THE_PATCH: usize = 500;
+
+macro_rules! embedded {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../reports-templates/", $name)))),*] };
+}
+
+struct Family {
+    /// The first is the one that is rendered.
+    embedded: &'static [(&'static str, &'static str)],
+    extensions: &'static [&'static str],
+    escape: tera::EscapeFn,
+    text: fn(&str) -> String,
+    code: fn(&str) -> String,
+}
+
+const MARKDOWN: Family = Family {
+    embedded: embedded!("report.md", "finding.md", "components.md"),
+    extensions: &[".md"],
+    escape: |text, out| out.write_all(escape::markdown(text).as_bytes()),
+    text: escape::markdown,
+    code: escape::markdown_code,
+};
+
+const HTML: Family = Family {
+    embedded: embedded!("report.html", "finding.html", "components.html", "report.css", "report.js"),
+    extensions: &[".html", ".css", ".js"],
+    escape: |text, out| out.write_all(escape::html(text).as_bytes()),
+    text: escape::html,
+    code: |text| format!("<code>{}</code>", escape::html(text)),
+};
+
+pub fn html(contents: &Arc<Contents>, directory: Option<&Path>) -> Result<String, Problem> {
+    Renderer::new(&HTML, contents, directory)?.render(contents.shown().len())
+}
+
+/// As many whole findings as fit in a comment.
+pub fn markdown(contents: &Arc<Contents>, directory: Option<&Path>) -> Result<String, Problem> {
+    let mut renderer = Renderer::new(&MARKDOWN, contents, directory)?;
+    let total = contents.shown().len();
+    let (mut fitting, mut too_many, mut next) = (0, total + 1, total.min(16));
+    let mut best = None;
+    while next < too_many && (next > fitting || best.is_none()) {
+        let text = renderer.render(next)?;
+        if text.encode_utf16().count() <= COMMENT_LIMIT {
+            (fitting, best) = (next, Some(text));
+        } else {
+            too_many = next;
+        }
+        next = if too_many > total { total.min(fitting * 2) } else { fitting.midpoint(too_many) };
+    }
+    // Only a template of the user's is too long with no findings at all.
+    best.map_or_else(|| renderer.render(total), Ok)
+}
+
+struct Renderer<'a> {
+    tera: Tera,
+    context: Context,
+    main: &'static str,
+    total: usize,
+    directory: Option<&'a Path>,
+}
+
+impl<'a> Renderer<'a> {
+    fn new(family: &'static Family, contents: &Arc<Contents>, directory: Option<&'a Path>) -> Result<Self, Problem> {
+        let mut templates: BTreeMap<String, String> =
+            family.embedded.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+        if let Some(directory) = directory {
+            templates.extend(overrides(family, contents.sources.base(), directory)?);
+        }
+        let mut tera = Tera::new();
+        tera.autoescape_on(family.extensions.iter().copied());
+        tera.set_escape_fn(family.escape);
+        register_filters(&mut tera, family);
+        register_functions(&mut tera, contents);
+        let failed = |error| problem(directory, &error);
+        tera.add_raw_templates(templates).map_err(failed)?;
+        let mut context = Context::from_serialize(&contents.document).map_err(failed)?;
+        context.insert("show_notes", &contents.show_notes);
+        Ok(Self { tera, context, main: family.embedded[0].0, total: contents.shown().len(), directory })
+    }
+
+    fn render(&mut self, shown: usize) -> Result<String, Problem> {
+        self.context.insert("shown", &shown);
+        self.context.insert("omitted", &(self.total - shown));
+        self.tera.render(self.main, &self.context).map_err(|error| problem(self.directory, &error))
+    }
+}
+
+/// The user's templates for one format. A `.tera` ending is dropped, since Tera escapes by the one before it.
+fn overrides(family: &Family, base: &Path, directory: &Path) -> Result<Vec<(String, String)>, Problem> {
+    let known: Vec<_> = MARKDOWN.embedded.iter().chain(HTML.embedded).map(|(name, _)| *name).collect();
+    let refuse = |path: &Path, message: String| Problem {
+        path: path.display().to_string(),
+        line: None,
+        message,
+        help: Some(format!("--templates takes a directory that holds any of {}", words::list(&known, known.len()))),
+    };
+    let unreadable = |path: &Path, error: std::io::Error| refuse(path, format!("cannot be read: {}", error.kind()));
+    let (mut found, mut overrides_any) = (Vec::new(), false);
+    for entry in fs::read_dir(base.join(directory)).map_err(|error| unreadable(directory, error))?.flatten() {
+        let file_name = entry.file_name().to_string_lossy().into_owned();
+        let name = file_name.trim_end_matches(".tera");
+        overrides_any |= known.contains(&name);
+        if family.extensions.iter().any(|extension| name.ends_with(extension)) && entry.path().is_file() {
+            let text =
+                fs::read_to_string(entry.path()).map_err(|error| unreadable(&directory.join(&file_name), error))?;
+            found.push((name.to_owned(), text));
+        }
+    }
+    found.sort();
+    if overrides_any { Ok(found) } else { Err(refuse(directory, "holds no template of a report".to_owned())) }
+}
+
+fn problem(directory: Option<&Path>, error: &tera::Error) -> Problem {
+    let (name, line, message) = match error.kind() {
+        ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
+            (report.filename(), Some(report.span().start_line as u32), report.message().to_owned())
+        }
+        other => ("", None, other.to_string().lines().take(2).map(str::trim).collect::<Vec<_>>().join(" ")),
+    };
+    let path = directory.unwrap_or(Path::new("reports-templates")).join(name).display().to_string();
+    Problem { path, line, message: format!("the template is broken: {message}"), help: None }
+}
+
+fn register_filters(tera: &mut Tera, family: &'static Family) {
+    tera.register_filter("code", |text: &str, _: Kwargs, _: &State<'_>| Value::safe_string(&(family.code)(text)));
+    tera.register_filter("prose", |text: &str, _: Kwargs, _: &State<'_>| Value::safe_string(&prose(family, text)));
+    tera.register_filter("fence", |code: &str, arguments: Kwargs, _: &State<'_>| -> TeraResult<Value> {
+        let language = arguments.get("language")?.unwrap_or("text");
+        Ok(Value::safe_string(&escape::markdown_fence(code, language)))
+    });
+}
+
+/// Text in which backticks mark code.
+fn prose(family: &Family, text: &str) -> String {
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return (family.text)(text);
+    }
+    let writers = [family.text, family.code].into_iter().cycle();
+    text.split('`').zip(writers).map(|(part, write)| write(part)).collect()
+}
+
+/// What is too costly to put in the report itself. A template pays only for what it calls.
+fn register_functions(tera: &mut Tera, contents: &Arc<Contents>) {
+    let groups = contents.document.groups.iter().enumerate();
+    let index: Arc<FxHashMap<_, _>> = Arc::new(groups.map(|(index, group)| (group.id.clone(), index)).collect());
+    type Body = dyn Fn(&Contents, &Group, &Evidence, &Kwargs) -> TeraResult<Value> + Send + Sync;
+    let mut register = |name: &'static str, body: Box<Body>| {
+        let (contents, index) = (contents.clone(), index.clone());
+        tera.register_function(name, move |arguments: Kwargs, _: &State<'_>| {
+            let id: &str = arguments.must_get("group")?;
+            let &at = index.get(id).ok_or_else(|| tera::Error::message("`group` is not the id of a group"))?;
+            body(&contents, &contents.document.groups[at], &contents.evidence[at], &arguments)
+        });
+    };
+    register("quote", Box::new(quote));
+    register("diff", Box::new(diff));
+    register(
+        "orders",
+        Box::new(|_, _, evidence, _| Value::try_from_serializable(&Nearby::new(evidence, true).orders())),
+    );
+    register(
+        "mermaid",
+        Box::new(|_, _, evidence, _| {
+            Value::try_from_serializable(&Nearby::new(evidence, true).picture().map(|p| p.mermaid()))
+        }),
+    );
+    let layouts = Mutex::new(Layouts::default());
+    register("picture", Box::new(move |_, group, evidence, _| Ok(picture(group, evidence, &layouts))));
+    let contents = contents.clone();
+    tera.register_function("patch", move |_: Kwargs, _: &State<'_>| {
+        evidence::diff(&contents.sources, &contents.patch, MOST_EDITS_OF_THE_PATCH)
+    });
+}
+
+fn quote(contents: &Contents, _: &Group, evidence: &Evidence, arguments: &Kwargs) -> TeraResult<Value> {
+    let node = match arguments.get::<usize>("dependent")? {
+        Some(index) => evidence.dependents.get(index).map(|(node, _)| *node),
+        None => evidence.hazard.prerequisite,
+    };
+    Value::try_from_serializable(&node.and_then(|node| evidence.quote(&contents.sources, node)).map(|quote| quote.text))
+}
+
+fn diff(contents: &Contents, _: &Group, evidence: &Evidence, arguments: &Kwargs) -> TeraResult<Value> {
+    let repair = evidence.repairs.get(arguments.get::<usize>("fix")?.unwrap_or(0));
+    Ok(Value::normal_string(repair.map_or("", |repair| repair.diff(&contents.sources))))
+}
+
+fn picture(group: &Group, evidence: &Evidence, layouts: &Mutex<Layouts>) -> Value {
+    let mut layouts = layouts.lock().unwrap_or_else(PoisonError::into_inner);
+    let picture = Nearby::new(evidence, layouts.spent() < MOST_LAYOUTS).picture();
+    picture.map_or(Value::none(), |picture| Value::safe_string(&picture.svg(&group.title, &mut layouts)))
+}
