@@ -40,6 +40,8 @@ pub fn lines(text: &str) -> String {
 /// For text and quoted attributes in HTML and SVG.
 pub fn html(text: &str) -> String {
     replace(text, |character, out| match character {
+        '[' if out.ends_with("##") => out.push_str("&#91;"),
+        ':' if out.ends_with(':') && out.trim_start().len() == 1 => out.push_str("&#58;"),
         '&' => out.push_str("&amp;"),
         '<' => out.push_str("&lt;"),
         '>' => out.push_str("&gt;"),
@@ -119,6 +121,7 @@ pub fn uri(path: &str) -> String {
 /// For a quoted DOT string.
 pub fn dot(text: &str) -> String {
     replace(text, |character, out| match character {
+        '[' if out.ends_with("##") => out.push_str("&#91;"),
         '"' | '\\' => out.extend(['\\', character]),
         '&' => out.push_str("&amp;"),
         _ => out.push(character),

@@ -15,6 +15,8 @@ mod repair;
 mod sarif;
 mod secrets;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod text;
 mod wire;
 mod words;
@@ -132,6 +134,16 @@ impl Report {
     /// Whether a file could not be read. If so, there may be hazards that the findings leave out.
     pub fn has_unread(&self) -> bool {
         !self.contents.document.unread.is_empty()
+    }
+
+    /// The report in a format, without colour. In a patch, bytes that are not UTF-8 are replaced.
+    ///
+    /// # Errors
+    ///
+    /// If a template of the user's cannot be read or rendered.
+    pub fn render(&self, format: Format) -> Result<String, crate::Error> {
+        let bytes = self.write(format, false)?;
+        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 
     /// With `colour`, text has ANSI styles. Only a template of the user's can fail.

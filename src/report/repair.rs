@@ -40,8 +40,9 @@ impl<'a> Repairs<'a> {
     /// Equal fixes give the same allocation.
     pub fn convert(&mut self, fix: &Arc<Fix>) -> Arc<Repair> {
         let shared = self.by_identity.entry(Arc::as_ptr(fix)).or_insert_with(|| {
-            let new =
-                |wire: &Arc<_>| Arc::new(Repair { wire: wire.clone(), original: fix.clone(), diff: OnceLock::new() });
+            let new = |wire: &Arc<wire::Fix>| {
+                Arc::new(Repair { wire: wire.clone(), original: fix.clone(), diff: OnceLock::new() })
+            };
             self.by_content.entry(Arc::new(convert(self.sources, fix))).or_insert_with_key(new).clone()
         });
         shared.clone()
