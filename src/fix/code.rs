@@ -1,0 +1,286 @@
+//! The source behind a stack's nodes: their blocks, their modules' files, and which Terraform those are written for.
+
+use std::cell::{OnceCell, RefCell};
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::write::is_download;
+use crate::input::Workspace;
+use crate::input::terraform::syntax::{Block, Body, Dialect, Expr, ExprKind, ParsedFile};
+use crate::model::{ModuleId, NodeId, NodeKind, Stack};
+use crate::source::{Place, SourceFile, Span, repository_root};
+
+/// A top-level block.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub file: Arc<ParsedFile>,
+    pub index: usize,
+}
+
+impl Site {
+    pub fn block(&self) -> &Block {
+        &self.file.body.blocks[self.index]
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.file.dialect == Dialect::Json
+    }
+
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::Block(self.block())
+    }
+
+    pub fn argument(&self, name: &str) -> Option<&Expr> {
+        self.scope().argument(name)
+    }
+}
+
+impl PartialEq for Site {
+    fn eq(&self, other: &Self) -> bool {
+        (self.file.source.id, self.index) == (other.file.source.id, other.index)
+    }
+}
+
+impl Eq for Site {}
+
+impl Hash for Site {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.file.source.id, self.index).hash(state);
+    }
+}
+
+/// What holds arguments. A nested block is written as an object in JSON, and may be in 0.11.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Block(&'a Block),
+    Object(Span, &'a [(Expr, Expr)]),
+}
+
+impl<'a> Scope<'a> {
+    pub fn braces(self) -> Span {
+        match self {
+            Self::Block(block) => block.braces,
+            Self::Object(span, _) => span,
+        }
+    }
+
+    pub fn argument(self, name: &str) -> Option<&'a Expr> {
+        match self {
+            Self::Block(block) => block.body.attribute(name).map(|attribute| &attribute.value),
+            Self::Object(_, entries) => entries.iter().rfind(|entry| entry.0.as_text() == Some(name)).map(|e| &e.1),
+        }
+    }
+
+    /// The blocks of a kind, in order. None, if a `dynamic` block makes their positions uncertain.
+    pub fn nested(self, kind: &'a str) -> Vec<Self> {
+        let object = |expr: &'a Expr| match &expr.kind {
+            ExprKind::Object(entries) => Some(Self::Object(expr.span, entries)),
+            _ => None,
+        };
+        let is_generated = |body: &Body| body.blocks_of("dynamic").any(|block| block.labels.iter().any(|l| l == kind));
+        match (self, self.argument(kind)) {
+            (_, Some(Expr { kind: ExprKind::List(items), .. })) => {
+                items.iter().map(object).collect::<Option<_>>().unwrap_or_default()
+            }
+            (_, Some(value)) => object(value).into_iter().collect(),
+            (Self::Block(block), None) if !is_generated(&block.body) => {
+                block.body.blocks_of(kind).map(Self::Block).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The configuration files of a module.
+#[derive(Default)]
+pub struct Directory {
+    pub files: Vec<Arc<ParsedFile>>,
+    overrides: Vec<Arc<ParsedFile>>,
+    declared: OnceCell<FxHashMap<String, Site>>,
+}
+
+impl Directory {
+    fn read(workspace: &Workspace, path: &Path) -> Self {
+        let entries = path.read_dir().into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        let mut directory = Self::default();
+        for name in names.iter().filter(|name| !name.starts_with('.')) {
+            let Some((stem, extension @ ("tf" | "tofu"))) = name.trim_end_matches(".json").rsplit_once('.') else {
+                continue;
+            };
+            let is_shadowed = extension == "tf" && names.binary_search(&name.replace(".tf", ".tofu")).is_ok();
+            let file = workspace.sources.read(&path.join(name)).ok().filter(|_| !is_shadowed);
+            let parsed = file.and_then(|file| workspace.parser.configuration(&file).ok());
+            let is_override = stem == "override" || stem.ends_with("_override");
+            if is_override { &mut directory.overrides } else { &mut directory.files }.extend(parsed);
+        }
+        directory
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        self.files.iter().flat_map(|file| (0..file.body.blocks.len()).map(|index| Site { file: file.clone(), index }))
+    }
+
+    /// The block behind `TYPE.NAME`, `module.NAME`, `variable.NAME`, `output.NAME` or `local.NAME`.
+    pub fn declaration(&self, name: &str) -> Option<&Site> {
+        let index = || {
+            let named = |site: Site| names_of(site.block()).into_iter().map(move |name| (name, site.clone()));
+            self.sites().flat_map(named).collect()
+        };
+        self.declared.get_or_init(index).get(name)
+    }
+
+    /// Whether an override file has the last word on an argument or nested block.
+    pub fn overrides(&self, site: &Site, name: &str) -> bool {
+        let base = site.block();
+        let blocks = self.overrides.iter().flat_map(|file| &file.body.blocks);
+        blocks.filter(|block| block.kind == base.kind && block.labels == base.labels).any(|block| {
+            let is_named = |nested: &Block| nested.kind == name || nested.labels.iter().any(|label| label == name);
+            block.body.attribute(name).is_some() || block.body.blocks.iter().any(is_named)
+        })
+    }
+
+    /// Whether every `required_version` admits some release of a minor version below 1.0.
+    fn admits(&self, minor: u64) -> bool {
+        let blocks = self.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
+        let mut constraints = blocks.filter_map(|block| block.body.attribute("required_version")?.value.as_text());
+        constraints.all(|constraint| super::version::admits(constraint, minor))
+    }
+
+    /// Whether the files are for Terraform 0.11, if they tell.
+    fn is_legacy(&self) -> Option<bool> {
+        let has = |dialect| self.files.iter().any(|file| file.dialect == dialect);
+        let settings = self.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
+        let names_providers = settings.flat_map(|block| block.body.blocks_of("required_providers")).next().is_some();
+        if !self.admits(11) {
+            Some(false)
+        } else if !self.admits(12) {
+            Some(true)
+        } else if has(Dialect::Current) || names_providers {
+            Some(false)
+        } else {
+            has(Dialect::Legacy).then_some(true)
+        }
+    }
+}
+
+fn names_of(block: &Block) -> Vec<String> {
+    match (block.kind.as_str(), &*block.labels) {
+        ("resource", [kind, name]) => vec![format!("{kind}.{name}")],
+        ("module" | "variable" | "output", [name]) => vec![format!("{}.{name}", block.kind)],
+        ("locals", _) => block.body.attributes.iter().map(|local| format!("local.{}", local.name)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Directories are shared by all roots and calls.
+pub type Directories = RefCell<FxHashMap<PathBuf, Rc<Directory>>>;
+
+pub struct Code<'a> {
+    pub stack: &'a Stack,
+    workspace: &'a Workspace,
+    directories: &'a Directories,
+    /// The module that each call's node stands for.
+    called: FxHashMap<NodeId, ModuleId>,
+    /// The repository of the root module, if it is in one.
+    repository: Option<&'a Path>,
+    legacy: RefCell<FxHashMap<Option<&'a Path>, Option<bool>>>,
+    legacy_elsewhere: OnceCell<bool>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(workspace: &'a Workspace, stack: &'a Stack, directories: &'a Directories) -> Self {
+        let called = stack.modules.iter().zip(0..).filter_map(|(module, id)| Some((module.call?, ModuleId(id))));
+        let repository = stack.module(ModuleId::default()).directory.as_deref().and_then(repository_root);
+        let (legacy, legacy_elsewhere) = Default::default();
+        Self { stack, workspace, directories, called: called.collect(), repository, legacy, legacy_elsewhere }
+    }
+
+    pub fn directory(&self, module: ModuleId) -> Rc<Directory> {
+        let Some(path) = &self.stack.module(module).directory else { return Rc::default() };
+        let mut directories = self.directories.borrow_mut();
+        directories.entry(path.clone()).or_insert_with(|| Rc::new(Directory::read(self.workspace, path))).clone()
+    }
+
+    pub fn site(&self, node: NodeId) -> Option<Site> {
+        let Some(Place::Span(header)) = self.stack.graph[node].place else { return None };
+        let file = self.workspace.parser.configuration(&self.workspace.sources.file(header.file)).ok()?;
+        let blocks = &file.body.blocks;
+        let found = blocks.binary_search_by_key(&header.start, |block| block.header.start).ok();
+        let index = found.or_else(|| blocks.iter().position(|block| block.header == header))?;
+        Some(Site { file, index })
+    }
+
+    /// The block of a node, if the user owns it.
+    pub fn own_site(&self, node: NodeId) -> Option<Site> {
+        let is_own = self.stack.module(self.home(node)).editable && !self.stack.graph[node].change.removed;
+        self.site(node).filter(|site| is_own && self.is_own_file(&site.file.source))
+    }
+
+    pub fn is_own_file(&self, file: &SourceFile) -> bool {
+        self.repository.is_none_or(|root| file.path.starts_with(root)) && !is_download(&file.path)
+    }
+
+    /// The module that a node lies in. A module's own node lies in that module, as its parts do.
+    pub fn inside(&self, node: NodeId) -> ModuleId {
+        let call = if let NodeKind::ModulePart { module, .. } = self.stack.graph[node].kind { module } else { node };
+        self.called.get(&call).copied().unwrap_or(self.stack.graph[node].module)
+    }
+
+    /// The module whose files declare a node.
+    pub fn home(&self, node: NodeId) -> ModuleId {
+        let inside = self.inside(node);
+        match self.stack.graph[node].kind {
+            NodeKind::Module | NodeKind::UnreadModule | NodeKind::ModulePart { .. } => {
+                self.stack.module(inside).parent.unwrap_or(inside)
+            }
+            _ => inside,
+        }
+    }
+
+    /// A node's address within the module that declares it.
+    pub fn local_name(&self, node: NodeId) -> &'a str {
+        let address = &self.stack.graph[node].address;
+        address.strip_prefix(&self.stack.module(self.home(node)).address).unwrap_or(address).trim_start_matches('.')
+    }
+
+    /// A module, then its callers up to the root.
+    pub fn lineage(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> + use<'a> {
+        let stack = self.stack;
+        std::iter::successors(Some(module), |&module| stack.module(module).parent)
+    }
+
+    pub fn contains(&self, outer: ModuleId, inner: ModuleId) -> bool {
+        self.lineage(inner).any(|module| module == outer)
+    }
+
+    /// The module that `outer` calls on the way to `inner`.
+    pub fn child_towards(&self, outer: ModuleId, inner: ModuleId) -> Option<ModuleId> {
+        self.lineage(inner).find(|&module| self.stack.module(module).parent == Some(outer))
+    }
+
+    /// Whether edits to a module must suit Terraform 0.11. Where its files do not tell, those of the others do.
+    pub fn is_legacy(&self, module: ModuleId) -> bool {
+        let told = |module: ModuleId| {
+            let mut known = self.legacy.borrow_mut();
+            let path = self.stack.module(module).directory.as_deref();
+            *known.entry(path).or_insert_with(|| self.directory(module).is_legacy())
+        };
+        let elsewhere = || (0..self.stack.modules.len() as u32).find_map(|id| told(ModuleId(id))).unwrap_or(false);
+        told(module).unwrap_or_else(|| *self.legacy_elsewhere.get_or_init(elsewhere))
+    }
+
+    /// Whether the root or this module is held to a Terraform without `depends_on` on module calls.
+    pub fn predates_module_depends_on(&self, module: ModuleId) -> bool {
+        let is_held = |module| {
+            let directory = self.directory(module);
+            directory.admits(12) && !directory.admits(13)
+        };
+        self.is_legacy(module) || is_held(module) || is_held(ModuleId::default())
+    }
+}

@@ -1,0 +1,125 @@
+//! Edits in HCL's native syntax, old and new.
+
+use super::{
+    DEPENDS_ON, Declaration, Splice, VARIABLE_DESCRIPTION, Work, contents, extend_list, indent_step, indentation,
+    interpolated, layout, line_break, line_end, line_start, output_description, starts_line,
+};
+use crate::input::terraform::syntax::ExprKind;
+use crate::source::Span;
+
+const TUPLE_COMMENT: &str = " # Keeps the value, and adds an ordering edge.";
+
+pub(super) fn splices(work: &Work) -> Vec<Splice> {
+    let (text, block) = (work.text(), work.site.block());
+    if !work.declarations.is_empty() {
+        return vec![declare(text, &work.declarations)];
+    }
+    let region = line_start(text, block.header.start as usize)..line_end(text, block.braces.end as usize);
+    let lines = layout::Lines::read(text, region);
+    let expression = |code: &str| if work.legacy { interpolated(code) } else { code.to_owned() };
+    let mut splices = Vec::new();
+    for value in &work.values {
+        splices.push((value.at.range(), expression(&value.expression)));
+        let free_end = lines.end_without_comment(value.at.end as usize).filter(|_| value.is_tuple);
+        splices.extend(free_end.map(|at| (at..at, TUPLE_COMMENT.to_owned())));
+    }
+    let mut last_lines = Vec::new();
+    for argument in &work.arguments {
+        let line = format!("{} = {}", argument.name, expression(argument.value));
+        match argument.after.and_then(|after| add_after(text, argument.braces, after as usize, &line)) {
+            Some(splice) => splices.push(splice),
+            None if argument.braces == block.braces => last_lines.push(line),
+            None => splices.extend(add_last(text, argument.braces, &[line])),
+        }
+    }
+    for (&name, items) in &work.lists {
+        add_items(work, name, items, &mut splices, &mut last_lines);
+    }
+    if !last_lines.is_empty() {
+        splices.extend(add_last(text, block.braces, &last_lines));
+    }
+    splices.sort_by_key(|(range, _)| (range.start, range.end));
+    splices.dedup();
+    lines.keep_aligned(splices)
+}
+
+/// Extends the list argument `name`, or adds the lines that create it.
+fn add_items(work: &Work, name: &str, items: &[&str], splices: &mut Vec<Splice>, new_lines: &mut Vec<String>) {
+    let text = work.text();
+    let spelled = |quoted: bool| -> Vec<String> {
+        items.iter().map(|item| if quoted { format!("\"{item}\"") } else { (*item).to_owned() }).collect()
+    };
+    match work.site.block().body.attribute(name).map(|list| (list.value.span, &list.value.kind)) {
+        Some((span, ExprKind::List(present))) => {
+            let last = present.last().map(|item| item.span);
+            let has_quotes = last.is_some_and(|item| work.site.file.source.slice(item).starts_with('"'));
+            splices.extend(extend_list(text, span, last, &spelled(name == DEPENDS_ON && (work.legacy || has_quotes))));
+        }
+        Some(_) => {}
+        None => match spelled(work.legacy).as_slice() {
+            [only] => new_lines.push(format!("{name} = [{only}]")),
+            several => {
+                let step = inner_indentation(text, work.site.block().braces);
+                new_lines.push(format!("{name} = ["));
+                new_lines.extend(several.iter().map(|item| format!("{step}{item},")));
+                new_lines.push("]".to_owned());
+            }
+        },
+    }
+}
+
+fn inner_indentation(text: &str, braces: Span) -> String {
+    let inside = contents(text, braces);
+    let second_line = line_end(text, braces.start as usize);
+    let first_item = text.get(second_line..inside.end).and_then(|rest| rest.find(|c: char| !c.is_whitespace()));
+    match first_item {
+        Some(at) => indentation(text, second_line + at).to_owned(),
+        None => [indentation(text, braces.start as usize), indent_step(text)].concat(),
+    }
+}
+
+/// A line below the one on which `after` lies, if that is still between the braces.
+fn add_after(text: &str, braces: Span, after: usize, line: &str) -> Option<Splice> {
+    let at = line_end(text, after.saturating_sub(1));
+    let fits = at < braces.end as usize;
+    fits.then(|| (at..at, format!("{}{line}{}", inner_indentation(text, braces), line_break(text, after))))
+}
+
+/// Lines at the end of a block, after a blank one. A block on one line is opened up.
+fn add_last(text: &str, braces: Span, lines: &[String]) -> Vec<Splice> {
+    let (open, close) = (braces.start as usize, braces.end as usize - 1);
+    let (inside, newline, indent) = (contents(text, braces), line_break(text, open), inner_indentation(text, braces));
+    let body: String = lines.iter().map(|line| format!("{indent}{line}{newline}")).collect();
+    let has_gap = inside.is_empty() || text[inside.end..close].matches('\n').count() > 1;
+    let blank = if has_gap { "" } else { newline };
+    if starts_line(text, close) {
+        let at = line_start(text, close);
+        return vec![(at..at, format!("{blank}{body}"))];
+    }
+    let mut splices = vec![(inside.end..close, format!("{newline}{blank}{body}{}", indentation(text, open)))];
+    if !inside.is_empty() && inside.start < line_end(text, open) {
+        splices.push((open + 1..inside.start, format!("{newline}{indent}")));
+    }
+    splices
+}
+
+/// New blocks at the end of the file.
+fn declare(text: &str, declarations: &[&Declaration]) -> Splice {
+    let (newline, step) = (line_break(text, text.len()), indent_step(text));
+    let block = |declaration: &&Declaration| {
+        let (kind, name) = declaration.header();
+        let body = match declaration {
+            Declaration::Variable { .. } => {
+                format!("description = \"{VARIABLE_DESCRIPTION}\"\ntype        = any\ndefault     = []")
+            }
+            Declaration::Output { target, .. } => {
+                format!("description = \"{}\"\nvalue       = true\ndepends_on  = [{target}]", output_description(target))
+            }
+        };
+        let body: String = body.lines().map(|line| format!("{step}{line}{newline}")).collect();
+        format!("{kind} \"{name}\" {{{newline}{body}}}{newline}")
+    };
+    let breaks_present = text[text.trim_end().len()..].matches('\n').count();
+    let gap = newline.repeat(2_usize.saturating_sub(breaks_present));
+    (text.len()..text.len(), gap + &declarations.iter().map(block).collect::<Vec<_>>().join(newline))
+}
