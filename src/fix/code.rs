@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::write::is_download;
 use crate::input::Workspace;
 use crate::input::terraform::syntax::{Block, Body, Dialect, Expr, ExprKind, ParsedFile};
+use crate::knowledge::version;
 use crate::model::{ModuleId, NodeId, NodeKind, Stack};
 use crate::source::{Place, SourceFile, Span, repository_root};
 
@@ -148,8 +149,12 @@ impl Directory {
     /// Whether every `required_version` admits some release of a minor version below 1.0.
     fn admits(&self, minor: u64) -> bool {
         let blocks = self.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
-        let mut constraints = blocks.filter_map(|block| block.body.attribute("required_version")?.value.as_text());
-        constraints.all(|constraint| super::version::admits(constraint, minor))
+        let constraints = blocks.filter_map(|block| block.body.attribute("required_version")?.value.as_text());
+        constraints.flat_map(|constraint| constraint.split(',')).all(|bound| {
+            // To Terraform, `> 0.11` means above 0.11.0.
+            let inclusive = bound.trim().strip_prefix('>').map(|rest| format!(">={}", rest.trim_start_matches('=')));
+            version::within(inclusive.as_deref().unwrap_or(bound), &format!("~0.{minor}")) != Some(false)
+        })
     }
 
     /// Whether the files are for Terraform 0.11, if they tell.

@@ -1,12 +1,28 @@
 //! Chooses the edges that repair hazards, and writes them as edits or advice.
+//!
+//! `routes` lists the ways to order each pair, best first. `choose` takes few of them and no cycle, on the graph
+//! alone. `splice` turns those into edits, and `verify` audits the result; what fails there is chosen again.
+
+mod advice;
+mod choose;
+mod code;
+mod describe;
+mod diff;
+mod equal;
+mod planner;
+mod routes;
+mod splice;
+mod verify;
+mod write;
 
 use std::sync::Arc;
 
-use crate::audit::Audited;
-use crate::input::{Problem, Workspace};
+pub use diff::diff;
+pub use planner::plan;
+pub use write::write;
+
 use crate::model::NodeId;
-use crate::rules::Settings;
-use crate::source::{Sources, Span};
+use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -30,7 +46,7 @@ pub struct Fix {
     pub applicability: Applicability,
     /// What to do, as one sentence.
     pub summary: String,
-    /// What repairs this hazard if applied alone. Empty for advice.
+    /// What repairs this hazard if applied alone: the patch's edits to the blocks involved. Empty for advice.
     pub edits: Vec<Edit>,
     /// Code to add by hand, where there are no edits.
     pub snippet: Option<Snippet>,
@@ -60,18 +76,4 @@ pub struct Snippet {
     /// As a Markdown fence names it.
     pub language: &'static str,
     pub code: String,
-}
-
-pub fn plan(_workspace: &Workspace, _audited: &[Audited], _settings: &Settings, _options: Options) -> Fixes {
-    Fixes::default()
-}
-
-/// A unified diff that `git apply` takes in the working directory. Its cost follows the edits, not the files.
-pub fn diff(_sources: &Sources, _edits: &[Edit]) -> Vec<u8> {
-    Vec::new()
-}
-
-/// Writes all files or none, and returns their names.
-pub fn write(_sources: &Sources, _edits: &[Edit]) -> Result<Vec<String>, Problem> {
-    Ok(Vec::new())
 }

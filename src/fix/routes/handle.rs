@@ -1,0 +1,133 @@
+//! How the code of a module can name a prerequisite that lies in it, or in a module that it calls.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Router;
+use crate::fix::splice::{Action, Change, Declaration};
+use crate::input::terraform::syntax::Expr;
+use crate::model::{ModuleId, NodeId, NodeKind};
+
+/// A reference that waits for a prerequisite.
+#[derive(Clone, Debug)]
+pub struct Handle {
+    pub address: String,
+    /// The address without any attribute, as `depends_on` takes it.
+    pub owner: String,
+    /// What the reference leads to first.
+    pub node: NodeId,
+    /// It names a whole module, and so waits for everything in it.
+    pub is_whole: bool,
+    /// The outputs that must be added for it.
+    pub changes: Vec<Change>,
+    /// The real directory of the file that declares what it names.
+    pub directory: Option<PathBuf>,
+}
+
+impl Router<'_> {
+    /// The references to a supplier that `module` can write, best first.
+    pub(super) fn handles(&self, supplier: NodeId, module: ModuleId) -> Rc<[Handle]> {
+        if let Some(known) = self.handles.borrow().get(&(supplier, module)) {
+            return known.clone();
+        }
+        let handles: Rc<[Handle]> = match self.code.child_towards(module, self.code.inside(supplier)) {
+            Some(child) => self.handles_in_child(supplier, module, child).into(),
+            None if self.code.home(supplier) == module => self.own_handle(supplier).into_iter().collect(),
+            None => Rc::default(),
+        };
+        self.handles.borrow_mut().insert((supplier, module), handles.clone());
+        handles
+    }
+
+    fn own_handle(&self, node: NodeId) -> Option<Handle> {
+        let is_block = matches!(self.code.stack.graph[node].kind, NodeKind::Resource | NodeKind::Data);
+        is_block.then(|| self.handle(node, None, node))
+    }
+
+    /// The block `declared`, or one of its outputs if it is a call, as a way to `node`.
+    fn handle(&self, declared: NodeId, output: Option<&str>, node: NodeId) -> Handle {
+        let name = self.code.local_name(declared);
+        let address = output.map_or_else(|| name.to_owned(), |output| format!("{name}.{output}"));
+        let directory = self.code.site(declared).and_then(|site| site.file.source.path.parent().map(Path::to_owned));
+        Handle { owner: address.clone(), address, node, is_whole: false, changes: Vec::new(), directory }
+    }
+
+    fn handles_in_child(&self, supplier: NodeId, module: ModuleId, child: ModuleId) -> Vec<Handle> {
+        let Some(call) = self.code.stack.module(child).call else { return Vec::new() };
+        let whole = Handle { is_whole: true, ..self.handle(call, None, call) };
+        // An output of a repeated call needs an index, and 0.11 cannot depend on an output.
+        if self.code.stack.graph[call].repeated || self.code.is_legacy(module) || supplier == call {
+            return vec![whole];
+        }
+        let carrier = match &self.code.stack.graph[supplier].kind {
+            NodeKind::ModulePart { module, part } if *module == call => {
+                part.carried_by.iter().flatten().next().map(|output| self.handle(call, Some(output), supplier))
+            }
+            _ => self.carrying_outputs(supplier, child).first().map(|&output| self.output_handle(call, output)),
+        };
+        carrier.into_iter().chain([whole]).chain(self.new_output(supplier, call, child)).collect()
+    }
+
+    fn output_handle(&self, call: NodeId, output: NodeId) -> Handle {
+        self.handle(call, Some(self.code.local_name(output).trim_start_matches("output.")), output)
+    }
+
+    fn new_output(&self, supplier: NodeId, call: NodeId, child: ModuleId) -> Option<Handle> {
+        let handles = self.handles(supplier, child);
+        let inner = handles.iter().min_by_key(|handle| handle.is_whole)?;
+        let name = format!("{}_ready", inner.address.trim_end_matches("_ready").replace('.', "_"));
+        let declaration = Declaration::Output { name: name.clone(), target: inner.address.clone() };
+        let is_free = self.code.directory(child).declaration(&format!("output.{name}")).is_none();
+        let declare = self.declare(child, "output", declaration).filter(|_| is_free)?;
+        let changes = inner.changes.iter().cloned().chain([declare]).collect();
+        Some(Handle { changes, ..self.handle(call, Some(&name), inner.node) })
+    }
+
+    /// Adds a block to the file in which a module keeps blocks of that kind, or else to its first.
+    pub(super) fn declare(&self, module: ModuleId, kind: &str, declaration: Declaration) -> Option<Change> {
+        let (directory, called) = (self.code.directory(module), self.code.stack.module(module));
+        let own = directory.sites().filter(|site| {
+            let source = &site.file.source;
+            source.path.parent() == called.directory.as_deref() && self.code.is_own_file(source)
+        });
+        let site = own.min_by_key(|site| {
+            let is_named = |name: &str| site.file.source.path.ends_with(format!("{name}.tf"));
+            (site.is_json(), !is_named(&format!("{kind}s")), site.block().kind != kind, !is_named("main"))
+        })?;
+        let is_possible = called.editable && !self.code.is_legacy(module);
+        is_possible.then(|| self.change(module, &site, Action::Declare(declaration)))
+    }
+
+    /// A reference to the supplier that provably equals `value`, an expression of `module`. It reads the
+    /// supplier's field at `path`, or an output of the module that the supplier lies in.
+    pub(super) fn equal_reference(
+        &self,
+        supplier: NodeId,
+        path: &[&str],
+        module: ModuleId,
+        value: &Expr,
+    ) -> Option<Handle> {
+        if self.code.home(supplier) != module {
+            return self.equal_output(supplier, module, value);
+        }
+        let (site, handle) = (self.code.site(supplier)?, self.own_handle(supplier)?);
+        let fields = self.code.readable_fields(module, &site, path);
+        let field = fields.iter().find(|field| self.code.equals(module, field.value, module, value))?;
+        let is_legacy = self.code.is_legacy(module);
+        let steps = if is_legacy { field.steps.replace('[', ".").replace(']', "") } else { field.steps.clone() };
+        Some(Handle { address: format!("{}{steps}", handle.owner), ..handle })
+    }
+
+    fn equal_output(&self, supplier: NodeId, module: ModuleId, value: &Expr) -> Option<Handle> {
+        let child = self.code.child_towards(module, self.code.home(supplier))?;
+        let call = self.code.stack.module(child).call.filter(|&call| !self.code.stack.graph[call].repeated)?;
+        let is_equal = |output: &NodeId| {
+            let Some(site) = self.code.site(*output).filter(|site| site.argument("sensitive").is_none()) else {
+                return false;
+            };
+            let fields = self.code.fields(child, &site, &["value"]);
+            fields.iter().any(|field| self.code.equals(child, field.value, module, value))
+        };
+        Some(self.output_handle(call, self.carrying_outputs(supplier, child).into_iter().find(is_equal)?))
+    }
+}

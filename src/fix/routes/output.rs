@@ -1,0 +1,36 @@
+//! Routes that put `depends_on` on a module's output, where the dependent already reads that output.
+
+use super::{Form, Pair, Route, Router};
+use crate::model::{NodeId, NodeKind};
+
+/// How many outputs are tried.
+const MAX_OUTPUTS: usize = 2;
+
+impl Router<'_> {
+    pub(super) fn on_outputs(&self, pair: Pair) -> Vec<Route> {
+        let (inside, home) = (self.code.inside(pair.waiter), self.code.home(pair.supplier));
+        if self.code.contains(home, inside) {
+            return Vec::new();
+        }
+        let mut outputs = self.values_read(pair.waiter, false);
+        outputs.retain(|&output| {
+            let module = self.code.home(output);
+            let is_exit = self.code.contains(module, home) && !self.code.contains(module, inside);
+            *self.kind(output) == NodeKind::Output && is_exit && self.can_wait(output, pair.waiter)
+        });
+        outputs.sort_by_key(|&output| {
+            (self.code.home(output) != home, !self.has_same_subject(output, pair.supplier), output.index())
+        });
+        let route = |output: NodeId| {
+            let handles = self.handles(pair.supplier, self.code.home(output));
+            self.depend(Form::Output, Pair { waiter: output, ..pair }, output, handles.first()?)
+        };
+        outputs.into_iter().filter_map(route).take(MAX_OUTPUTS).collect()
+    }
+
+    /// Whether both refer to one resource, as a role's output and its policy do. Readers expect the edge there.
+    fn has_same_subject(&self, output: NodeId, supplier: NodeId) -> bool {
+        let graph = &self.code.stack.graph;
+        graph.neighbors(output).any(|node| *self.kind(node) == NodeKind::Resource && graph.contains_edge(supplier, node))
+    }
+}

@@ -1,0 +1,109 @@
+//! Short searches around one node. Each is bounded, so that their sum is linear in the number of findings.
+
+use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashSet;
+
+use super::Router;
+use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reason};
+
+/// How many edges a search for something nearby may look at.
+const NEARBY_EDGES: usize = 400;
+
+/// How many edges the survey of an input's or output's readers may look at. It is done once for each.
+const SURVEY_EDGES: usize = 50_000;
+
+/// Who would be affected if an input or output waited for more.
+#[derive(Clone, Copy, Default)]
+pub struct Readers {
+    pub resources: usize,
+    pub has_provider: bool,
+    /// A data source waits for it by `depends_on`, its own or its module's, and so would be read later than now.
+    pub defers_data: bool,
+}
+
+impl Router<'_> {
+    /// Breadth first from `start`. `visit` sees each edge, and says whether to go on from the node at its far end.
+    /// Returns whether the search was complete.
+    fn walk(
+        &self,
+        start: NodeId,
+        direction: Direction,
+        mut edges_left: usize,
+        mut visit: impl FnMut(NodeId, &Edge) -> bool,
+    ) -> bool {
+        let (mut queue, mut seen, mut next) = (vec![start], FxHashSet::default(), 0);
+        while let Some(&node) = queue.get(next) {
+            next += 1;
+            for edge in self.code.stack.graph.edges_directed(node, direction) {
+                let Some(left) = edges_left.checked_sub(1) else { return false };
+                edges_left = left;
+                let far = if direction == Outgoing { edge.target() } else { edge.source() };
+                if visit(far, edge.weight()) && seen.insert(far) {
+                    queue.push(far);
+                }
+            }
+        }
+        true
+    }
+
+    pub(super) fn kind(&self, node: NodeId) -> &NodeKind {
+        &self.code.stack.graph[node].kind
+    }
+
+    fn is_value(&self, node: NodeId) -> bool {
+        matches!(self.kind(node), NodeKind::Local | NodeKind::Variable | NodeKind::Output)
+    }
+
+    /// The locals, variables and outputs that a node reads, nearest first. With `indirectly`, also those that it
+    /// reads by way of other resources.
+    pub(super) fn values_read(&self, reader: NodeId, indirectly: bool) -> Vec<NodeId> {
+        let (mut values, mut seen) = (Vec::new(), FxHashSet::default());
+        self.walk(reader, Outgoing, NEARBY_EDGES, |node, edge| {
+            let is_read = edge.gap.is_none() && edge.reason == Reason::Reference;
+            if is_read && self.is_value(node) && seen.insert(node) {
+                values.push(node);
+            }
+            is_read && (self.is_value(node) || (indirectly && *self.kind(node) == NodeKind::Resource))
+        });
+        values
+    }
+
+    /// The outputs of a module that wait for something in it, nearest first.
+    pub(super) fn carrying_outputs(&self, supplier: NodeId, module: ModuleId) -> Vec<NodeId> {
+        let mut outputs = Vec::new();
+        self.walk(supplier, Incoming, NEARBY_EDGES, |node, edge| {
+            let counts = edge.gap.is_none() && edge.phases.creates() && self.code.contains(module, self.code.home(node));
+            let is_exit = *self.kind(node) == NodeKind::Output && self.code.home(node) == module;
+            if counts && is_exit && !outputs.contains(&node) {
+                outputs.push(node);
+            }
+            counts && !is_exit
+        });
+        // Edges come newest first, so this makes the first output in the source win a tie.
+        let direct: FxHashSet<_> = self.code.stack.graph.neighbors_directed(supplier, Incoming).take(NEARBY_EDGES).collect();
+        outputs.sort_by_key(|output| if direct.contains(output) { output.index() } else { usize::MAX });
+        outputs
+    }
+
+    pub(super) fn readers(&self, value: NodeId) -> Readers {
+        *self.readers.borrow_mut().entry(value).or_insert_with(|| {
+            let mut readers = Readers::default();
+            let is_complete = self.walk(value, Incoming, SURVEY_EDGES, |node, edge| {
+                let kind = self.kind(node);
+                let can_defer = matches!(kind, NodeKind::Data | NodeKind::ModuleEntry);
+                readers.defers_data |= can_defer && edge.reason == Reason::DependsOn;
+                readers.has_provider |= *kind == NodeKind::Provider;
+                readers.resources += usize::from(*kind == NodeKind::Resource);
+                self.is_value(node) || *kind == NodeKind::Data
+            });
+            Readers { defers_data: readers.defers_data || !is_complete, ..readers }
+        })
+    }
+
+    /// Whether `value` can be made to wait, for the sake of `waiter`, without changing what else does.
+    pub(super) fn can_wait(&self, value: NodeId, waiter: NodeId) -> bool {
+        let readers = self.readers(value);
+        !readers.defers_data && (!readers.has_provider || *self.kind(waiter) == NodeKind::Provider)
+    }
+}
