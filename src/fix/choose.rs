@@ -200,7 +200,8 @@ impl<'a> Chooser<'a> {
         let is_dropped = |want: &usize| self.own[*want].is_some_and(|(_, link)| !self.is_live[link]);
         let covered: Vec<_> = with_link.iter().copied().filter(is_dropped).collect();
         let mut found = self.trace(covered.into_iter().filter(|&want| !self.wants[want].is_pinned));
-        for (want, link) in with_link.into_iter().filter_map(|want| Some((want, self.own[want]?.1))).collect::<Vec<_>>() {
+        for (want, link) in with_link.into_iter().filter_map(|want| Some((want, self.own[want]?.1))).collect::<Vec<_>>()
+        {
             self.support[want] = found.remove(&want).unwrap_or_else(|| {
                 self.is_live[link] = true;
                 vec![link]
@@ -220,7 +221,8 @@ impl<'a> Chooser<'a> {
         for link in (first_new..self.links.len()).rev() {
             let (resting, route) = (std::mem::take(&mut users[link]), &self.links[link]);
             let is_essential = |&want: &usize| {
-                self.wants[want].is_pinned || (self.wants[want].dependent, self.supplier(want)) == (route.from, route.to)
+                self.wants[want].is_pinned
+                    || (self.wants[want].dependent, self.supplier(want)) == (route.from, route.to)
             };
             if !self.is_live[link] || resting.iter().any(is_essential) {
                 continue;
@@ -248,7 +250,8 @@ impl<'a> Chooser<'a> {
         for (supplier, wants) in by_supplier {
             let dependents: Vec<_> = wants.iter().map(|&want| self.wants[want].dependent).collect();
             let paths = self.search(supplier, &dependents, false, |_| true);
-            let found = wants.iter().zip(&dependents).filter_map(|(&want, node)| Some((want, paths.get(node)?.clone())));
+            let found =
+                wants.iter().zip(&dependents).filter_map(|(&want, node)| Some((want, paths.get(node)?.clone())));
             supports.extend(found.filter(|(_, links)| (1..=MAX_SUPPORT).contains(&links.len())));
         }
         supports

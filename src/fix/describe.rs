@@ -75,9 +75,12 @@ impl<'a> Describer<'a> {
         let touched: Vec<_> = links.iter().flat_map(|link| &link.changes).map(|change| change.unit()).collect();
         let through_provider: Vec<_> = links.iter().filter(|link| link.form == Form::Provider).collect();
         let alternative = match provider_route {
-            _ if !through_provider.is_empty() => {
-                Some(advice::depends_on_instead(stack, hazard, through_provider.iter().map(|link| link.supplier), &links))
-            }
+            _ if !through_provider.is_empty() => Some(advice::depends_on_instead(
+                stack,
+                hazard,
+                through_provider.iter().map(|link| link.supplier),
+                &links,
+            )),
             Some(route) => Some(provider_instead(route)),
             None => None,
         };

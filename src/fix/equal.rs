@@ -25,7 +25,8 @@ pub struct Field<'a> {
 impl Code<'_> {
     /// The arguments at a path of blocks, unless an override file replaces them.
     pub fn fields<'s>(&self, module: ModuleId, site: &'s Site, path: &[&'s str]) -> Vec<Field<'s>> {
-        let Some((name, blocks)) = path.split_last().filter(|_| !self.directory(module).overrides(site, path[0])) else {
+        let Some((name, blocks)) = path.split_last().filter(|_| !self.directory(module).overrides(site, path[0]))
+        else {
             return Vec::new();
         };
         let mut scopes = vec![(String::new(), site.scope())];
@@ -155,9 +156,10 @@ fn same(a: &Expr, b: &Expr) -> bool {
         }
         (Conditional(a), Conditional(b)) => pairwise(&**a, &**b, same),
         (Binary(a, a_operands), Binary(b, b_operands)) => a == b && pairwise(&**a_operands, &**b_operands, same),
-        (Call { name, arguments, expand_last: false }, Call { name: b, arguments: b_arguments, expand_last: false }) => {
-            name == b && !IMPURE.contains(&name.as_str()) && pairwise(arguments, b_arguments, same)
-        }
+        (
+            Call { name, arguments, expand_last: false },
+            Call { name: b, arguments: b_arguments, expand_last: false },
+        ) => name == b && !IMPURE.contains(&name.as_str()) && pairwise(arguments, b_arguments, same),
         _ => false,
     }
 }

@@ -226,7 +226,8 @@ impl Planner<'_> {
                 groups.extend([second, first]);
             } else {
                 // Only a change to the harmed target's own files can be at fault.
-                let culprit = |link: &&Rc<Route>| link.changes.iter().find(|c| witness.files.contains(&c.unit().0)).cloned();
+                let culprit =
+                    |link: &&Rc<Route>| link.changes.iter().find(|c| witness.files.contains(&c.unit().0)).cloned();
                 self.bans.changes.extend(group.iter().filter_map(culprit));
             }
         }

@@ -61,9 +61,12 @@ impl<'a> Adviser<'a> {
             )),
             _ if order.hazard.verdict == Verdict::Inverted => words(INVERTED),
             Engine::Terraform => terraform::advise(stack, order, obstacle, prefer_depends_on),
-            Engine::Pulumi => {
-                pulumi::advise(stack, order, *self.language.get_or_init(|| pulumi::Language::of(stack)), prefer_depends_on)
-            }
+            Engine::Pulumi => pulumi::advise(
+                stack,
+                order,
+                *self.language.get_or_init(|| pulumi::Language::of(stack)),
+                prefer_depends_on,
+            ),
         }
     }
 

@@ -96,7 +96,6 @@ fn type_and_name(node: &Node) -> (&str, &str) {
 
 /// The resource that the program itself creates: a chart or manifest group, in place of its children.
 fn written(stack: &Stack, node: NodeId) -> NodeId {
-
     let parent = |node: &NodeId| {
         let edge = stack.graph.edges(*node).find(|edge| edge.weight().reason == Reason::Parent)?;
         let own_type = type_and_name(&stack.graph[edge.target()]).0;
@@ -110,7 +109,9 @@ pub(super) fn advise(stack: &Stack, order: Order, usual: Language, prefer_depend
     let Order { hazard, prerequisite, provider } = order;
     let (dependent, awaited) = (written(stack, hazard.dependent), written(stack, prerequisite));
     if stack.graph[hazard.dependent].change.removed {
-        return words("It has left the program, so only state orders it. Restore it, add the dependency, run `pulumi up`, and only then remove it.");
+        return words(
+            "It has left the program, so only state orders it. Restore it, add the dependency, run `pulumi up`, and only then remove it.",
+        );
     }
     if dependent == awaited {
         return words("Both come from one chart or manifest. Move the prerequisite out of it, and depend on that.");

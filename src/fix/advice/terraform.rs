@@ -30,7 +30,9 @@ impl Obstacle {
     pub fn of(code: &Code, hazard: &Hazard) -> Self {
         if code.site(hazard.dependent).is_none() || !code.stack.module(Default::default()).editable {
             Self::NoSource
-        } else if code.own_site(hazard.dependent).is_none() || !code.stack.module(code.inside(hazard.dependent)).editable {
+        } else if code.own_site(hazard.dependent).is_none()
+            || !code.stack.module(code.inside(hazard.dependent)).editable
+        {
             Self::Downloaded
         } else {
             Self::NoRoute
@@ -82,7 +84,8 @@ pub(super) fn advise(stack: &Stack, order: Order, obstacle: Option<Obstacle>, pr
         },
         other => Fix {
             snippet: on_dependent.1.filter(|_| !matches!(obstacle, Some(Obstacle::Cycle | Obstacle::Downloaded))),
-            alternative: other.map(|(_, (text, code))| (format!("Or order all that the provider manages. {text}"), code)),
+            alternative: other
+                .map(|(_, (text, code))| (format!("Or order all that the provider manages. {text}"), code)),
             edges: Vec::from_iter((obstacle != Some(Obstacle::Cycle)).then_some((hazard.dependent, prerequisite))),
             ..words(on_dependent.0)
         },

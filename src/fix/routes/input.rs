@@ -102,7 +102,8 @@ impl Router<'_> {
             return Vec::new();
         };
         let Some(inner_changes) = self.pass_down(pair.waiter, crossing.called, &name) else { return Vec::new() };
-        let after = format!("to `{}` as `{name}`, for its resources to list in `depends_on`", self.address(crossing.node));
+        let after =
+            format!("to `{}` as `{name}`, for its resources to list in `depends_on`", self.address(crossing.node));
         let route = |handle: &super::Handle| {
             let edit = (crossing.node, &crossing.site, append(&crossing.site, &name, &handle.address)?);
             let wording = Wording::new("pass", &handle.address, after.clone());
@@ -115,7 +116,8 @@ impl Router<'_> {
 
     /// Declares a variable in each module from `outermost` down to a resource's, and hands it on to the resource.
     fn pass_down(&self, resource: NodeId, outermost: ModuleId, name: &str) -> Option<Vec<Change>> {
-        let (mut reader, mut list) = (Some(resource).filter(|&node| *self.kind(node) == NodeKind::Resource)?, DEPENDS_ON);
+        let (mut reader, mut list) =
+            (Some(resource).filter(|&node| *self.kind(node) == NodeKind::Resource)?, DEPENDS_ON);
         let (mut changes, reference) = (Vec::new(), format!("var.{name}"));
         loop {
             let (module, site) = (self.code.home(reader), self.code.own_site(reader)?);
@@ -153,7 +155,9 @@ impl Router<'_> {
             let node = &graph[id];
             match node.kind {
                 NodeKind::ModuleEntry => drop(calls.entries.insert(node.module, id)),
-                NodeKind::Provider if node.place.is_some() => calls.with_providers.extend(self.code.lineage(node.module)),
+                NodeKind::Provider if node.place.is_some() => {
+                    calls.with_providers.extend(self.code.lineage(node.module))
+                }
                 _ => {}
             }
         }

@@ -31,6 +31,8 @@ impl Router<'_> {
     /// Whether both refer to one resource, as a role's output and its policy do. Readers expect the edge there.
     fn has_same_subject(&self, output: NodeId, supplier: NodeId) -> bool {
         let graph = &self.code.stack.graph;
-        graph.neighbors(output).any(|node| *self.kind(node) == NodeKind::Resource && graph.contains_edge(supplier, node))
+        graph
+            .neighbors(output)
+            .any(|node| *self.kind(node) == NodeKind::Resource && graph.contains_edge(supplier, node))
     }
 }

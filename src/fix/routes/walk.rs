@@ -73,7 +73,8 @@ impl Router<'_> {
     pub(super) fn carrying_outputs(&self, supplier: NodeId, module: ModuleId) -> Vec<NodeId> {
         let mut outputs = Vec::new();
         self.walk(supplier, Incoming, NEARBY_EDGES, |node, edge| {
-            let counts = edge.gap.is_none() && edge.phases.creates() && self.code.contains(module, self.code.home(node));
+            let counts =
+                edge.gap.is_none() && edge.phases.creates() && self.code.contains(module, self.code.home(node));
             let is_exit = *self.kind(node) == NodeKind::Output && self.code.home(node) == module;
             if counts && is_exit && !outputs.contains(&node) {
                 outputs.push(node);
@@ -81,7 +82,8 @@ impl Router<'_> {
             counts && !is_exit
         });
         // Edges come newest first, so this makes the first output in the source win a tie.
-        let direct: FxHashSet<_> = self.code.stack.graph.neighbors_directed(supplier, Incoming).take(NEARBY_EDGES).collect();
+        let direct: FxHashSet<_> =
+            self.code.stack.graph.neighbors_directed(supplier, Incoming).take(NEARBY_EDGES).collect();
         outputs.sort_by_key(|output| if direct.contains(output) { output.index() } else { usize::MAX });
         outputs
     }

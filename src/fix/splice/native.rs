@@ -113,7 +113,10 @@ fn declare(text: &str, declarations: &[&Declaration]) -> Splice {
                 format!("description = \"{VARIABLE_DESCRIPTION}\"\ntype        = any\ndefault     = []")
             }
             Declaration::Output { target, .. } => {
-                format!("description = \"{}\"\nvalue       = true\ndepends_on  = [{target}]", output_description(target))
+                format!(
+                    "description = \"{}\"\nvalue       = true\ndepends_on  = [{target}]",
+                    output_description(target)
+                )
             }
         };
         let body: String = body.lines().map(|line| format!("{step}{line}{newline}")).collect();
