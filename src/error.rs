@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::input::Problem;
+use crate::report::printable;
 
 /// Why an audit could not run. It displays the file, the line and what to do, where those are known.
 #[derive(Debug)]
@@ -59,19 +60,6 @@ pub(crate) fn describe(problem: &Problem) -> String {
     };
     let help = problem.help.as_ref().map(|help| format!("\n  help: {}", printable(help))).unwrap_or_default();
     format!("{}{}{help}", printable(&place), printable(&problem.message))
-}
-
-/// One line, with control characters spelled out so that a terminal does not obey them.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// An operating system's error, without its number.

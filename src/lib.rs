@@ -1,4 +1,13 @@
 //! Finds ordering hazards in Terraform and Pulumi: needs that have no path in the graph.
+//!
+//! ```
+//! use graph_audit::{Audit, Format};
+//!
+//! let report = Audit::new().path("examples/terraform/tiller/hazard").run()?;
+//! assert_eq!(report.findings()[0].rule(), "tiller-rbac");
+//! println!("{}", report.render(Format::Markdown)?);
+//! # Ok::<(), graph_audit::Error>(())
+//! ```
 
 mod address;
 mod adoption;

@@ -9,6 +9,7 @@ use super::arguments::{Arguments, AuditArguments};
 use super::{Status, destination, leave_to_exit, progress, terminal};
 use crate::input::VariableSource;
 use crate::pipeline::{ConfigChoice, Outcome, Session};
+use crate::report::counted;
 use crate::{Audit, Error, Format, Report, spelling};
 
 pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
@@ -67,7 +68,7 @@ fn record(file: &Path, text: &str, outcome: &Outcome) -> Result<(), Error> {
         .help("repair that input, or list its directory under `exclude` in graph-audit.toml"));
     }
     destination::write(file, text.as_bytes())?;
-    terminal::say(&format!("Recorded {} in {}.", terminal::counted(outcome.baselined, "finding"), file.display()));
+    terminal::say(&format!("Recorded {} in {}.", counted(outcome.baselined, "finding"), file.display()));
     Ok(())
 }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::arguments::FixArguments;
-use super::terminal::{self, counted, say};
+use super::terminal::{self, say};
 use super::{Status, leave_to_exit, progress};
 use crate::fix::{self, Applicability, Fixes};
 use crate::pipeline::{Outcome, Session, is_undetermined};
+use crate::report::counted;
 use crate::{Audit, Error, Severity};
 
 /// How many distinct steps are listed. The audit shows them all.

@@ -6,8 +6,9 @@ use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
 use crate::Error;
-use crate::error::{describe, printable, reason};
+use crate::error::{describe, reason};
 use crate::input::Problem;
+use crate::report::printable;
 
 /// Follows `NO_COLOR`, `CLICOLOR_FORCE` and `TERM`.
 pub fn wants_colour() -> bool {
@@ -20,8 +21,7 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
         return send(io::stdout().lock(), bytes);
     }
     let text = String::from_utf8_lossy(bytes);
-    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
-    send(io::stdout().lock(), text.lines().map(line).collect::<String>().as_bytes())
+    send(io::stdout().lock(), text.lines().map(|line| printable(line) + "\n").collect::<String>().as_bytes())
 }
 
 /// Prints text whose escape codes are all our own.
@@ -62,9 +62,4 @@ fn labelled(label: &str, colour: AnsiColor, problems: &[Problem]) {
 fn tell(text: &str) {
     // If standard error is closed, nobody is left to tell.
     let _ = writeln!(anstream::stderr(), "{text}");
-}
-
-/// "1 file", "2 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

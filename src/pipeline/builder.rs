@@ -105,7 +105,13 @@ impl Audit {
         self
     }
 
-    /// Runs the audit on threads of its own. It writes no file.
+    /// Renders with the templates in this directory, in place of the built-in ones of the same name.
+    pub fn templates(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.templates = Some(directory.into());
+        self
+    }
+
+    /// Runs the audit on threads of its own. It changes no file.
     ///
     /// # Errors
     ///

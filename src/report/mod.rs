@@ -24,8 +24,10 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use escape::line as printable;
 pub use finding::{Finding, Location};
 pub(crate) use graph::{GraphFormat, graph, why};
+pub(crate) use words::count as counted;
 
 use crate::Severity;
 use crate::audit::Audited;
