@@ -2,4 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod baseline;
+mod blocks;
+mod cli;
+mod config;
+mod examples;
+mod library;
+mod since;
 mod support;
+mod suppress;

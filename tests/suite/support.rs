@@ -15,6 +15,15 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+impl Outcome {
+    /// Asserts a refusal: status 2, no report, and each of `words` in the message.
+    #[track_caller]
+    pub fn assert_refused(&self, words: &[&str]) {
+        assert_eq!((self.status, self.stdout.as_str()), (2, ""), "{}", self.stderr);
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{}", self.stderr);
+    }
+}
+
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
@@ -55,8 +64,13 @@ impl Project {
     }
 
     pub fn pipe(&self, input: &[u8], arguments: &[&str]) -> Outcome {
+        self.run_in(".", input, arguments)
+    }
+
+    pub fn run_in(&self, directory: &str, input: &[u8], arguments: &[&str]) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_graph-audit"));
-        let output = command.current_dir(self.path()).args(arguments).write_stdin(input).output().unwrap();
+        let output =
+            command.current_dir(self.path().join(directory)).args(arguments).write_stdin(input).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Outcome { status: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }

@@ -1,0 +1,43 @@
+//! The Terraform examples do what their README says.
+
+use crate::blocks::NONE;
+use crate::support::{Project, lines};
+
+const ACCESS: &str = "error provider-access helm_release.web -> kubernetes_cluster_role_binding_v1.deployer";
+
+fn examples() -> Project {
+    Project::copy_of("examples/terraform")
+}
+
+#[test]
+fn each_hazard_is_found() {
+    let tiller = |name| format!("error tiller-rbac helm_release.{name} -> kubernetes_cluster_role_binding.tiller");
+    assert_eq!(examples().findings(&["tiller/hazard"]), ["cache", "database"].map(tiller));
+    assert_eq!(examples().findings(&["provider-access/hazard"]), [ACCESS]);
+}
+
+#[test]
+fn the_plan_shows_the_hazard_with_its_source_and_alone() {
+    let project = examples();
+    assert_eq!(project.findings(&["provider-access/hazard/plan.json"]), [ACCESS]);
+    let plan = project.read("provider-access/hazard/plan.json");
+    let alone = project.pipe(plan.as_bytes(), &["-", "--format", "json"]).stdout;
+    assert_eq!(lines(&serde_json::from_str::<serde_json::Value>(&alone).unwrap()["findings"]), [ACCESS]);
+}
+
+#[test]
+fn each_repair_is_clean_at_every_level() {
+    for path in ["tiller/fixed", "provider-access/fixed", "provider-access/fixed/plan.json"] {
+        let outcome = examples().run(&[path, "--fail-on", "note", "--strict"]);
+        assert_eq!(outcome.status, 0, "{}{}", outcome.stdout, outcome.stderr);
+    }
+}
+
+#[test]
+fn fix_turns_each_hazard_into_its_repair() {
+    let project = examples();
+    assert_eq!(project.run(&["fix", "--write"]).status, 0);
+    assert_eq!(project.findings(&[]), NONE);
+    assert_eq!(project.read("tiller/hazard/main.tf"), project.read("tiller/fixed/main.tf"));
+    assert_eq!(project.read("provider-access/hazard/providers.tf"), project.read("provider-access/fixed/providers.tf"));
+}
