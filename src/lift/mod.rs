@@ -3,11 +3,24 @@
 //! Field names are matched without regard to case, underscores or a plural, and a list of one block stands for
 //! the block. So Terraform's `role_ref[0]`, a manifest's `roleRef` and Pulumi's inputs all read the same.
 
-use std::path::Path;
-use std::sync::Arc;
+mod chart;
+mod cloud;
+mod command;
+mod helm;
+mod kubernetes;
+mod provider;
+mod registry;
+mod spec;
+mod template;
+mod values;
+mod view;
 
+use std::path::Path;
+
+use self::view::Arguments;
 use crate::knowledge::Knowledge;
-use crate::model::{ModulePart, Object, ProviderSettings, Symbols, Value};
+use crate::model::object::Delivery;
+use crate::model::{Object, Symbols, Value};
 use crate::source::Sources;
 
 /// The top-level arguments of a resource, which a reader may work out on demand.
@@ -15,12 +28,6 @@ pub trait Fields {
     /// `name` is Terraform's spelling. An unset argument is `Null`, and nested blocks are a list of maps.
     /// Provisioners are the field `provisioner`: a list of their bodies. No part is a `Value::Handle`.
     fn field(&self, name: &str) -> Value;
-}
-
-impl Fields for Value {
-    fn field(&self, _name: &str) -> Value {
-        Value::Null
-    }
 }
 
 pub struct Lifter<'a> {
@@ -33,37 +40,86 @@ pub struct Lifter<'a> {
 
 /// Whether a type, in Terraform's spelling, can yield objects. Readers skip the values of other types, unless
 /// the resource has provisioners. Data sources are spelled `data.TYPE`, ephemeral ones too.
-pub fn is_lifted(_resource_type: &str) -> bool {
-    true
+pub fn is_lifted(resource_type: &str) -> bool {
+    family(resource_type).is_some()
+}
+
+enum Family<'a> {
+    Typed(&'a str),
+    Manifest,
+    /// YAML text in this argument.
+    Yaml(&'static str),
+    TokenSource,
+    Release,
+    Addon,
+    Cloud,
+}
+
+fn family(resource_type: &str) -> Option<Family<'_>> {
+    Some(match resource_type {
+        "kubernetes_manifest" => Family::Manifest,
+        "kubectl_manifest" => Family::Yaml("yaml_body"),
+        "k8s_manifest" => Family::Yaml("content"),
+        "kustomization_resource" => Family::Yaml("manifest"),
+        "helm_release" => Family::Release,
+        "aws_eks_addon" => Family::Addon,
+        "data.kubernetes_secret" | "data.kubernetes_secret_v1" | "data.kubernetes_token_request_v1" => {
+            Family::TokenSource
+        }
+        "data.kubernetes_service_account" | "data.kubernetes_service_account_v1" => Family::TokenSource,
+        _ => match resource_type.strip_prefix("kubernetes_") {
+            Some(suffix) => Family::Typed(suffix),
+            None => cloud::covers(resource_type).then_some(Family::Cloud)?,
+        },
+    })
 }
 
 impl Lifter<'_> {
-    pub fn resource(&self, _resource_type: &str, _fields: &dyn Fields) -> Vec<Object> {
-        Vec::new()
+    pub fn resource(&self, resource_type: &str, fields: &dyn Fields) -> Vec<Object> {
+        let arguments = self.arguments(fields);
+        let mut objects = match family(resource_type) {
+            Some(Family::Typed(suffix)) => self.typed(suffix, arguments),
+            Some(Family::Manifest) => self.manifest_as(&arguments.at("manifest").value, Delivery::Planned),
+            Some(Family::Yaml(field)) => self.applied_yaml(field, arguments),
+            Some(Family::TokenSource) => self.token_source(arguments),
+            Some(Family::Release) => self.release(arguments),
+            Some(Family::Addon) => {
+                let roles = ["service_account_role_arn", "pod_identity_association.role_arn"]
+                    .map(|path| arguments.at(path).value);
+                let (name, cluster) = (arguments.at("addon_name"), arguments.at("cluster_name"));
+                let addon = self.addon(name.text().unwrap_or_default(), cluster.value, Value::list(roles.into()));
+                [addon, self.cloud(resource_type, arguments)].concat()
+            }
+            Some(Family::Cloud) => self.cloud(resource_type, arguments),
+            None => Vec::new(),
+        };
+        for provisioner in
+            arguments.every("provisioner").iter().filter(|provisioner| !provisioner.at("when").is("destroy"))
+        {
+            let commands = [provisioner.every("command"), provisioner.every("inline")].concat();
+            objects.extend(commands.iter().flat_map(|command| self.command(&command.value)));
+        }
+        objects
     }
 
     /// A Kubernetes object with `apiVersion` and `kind`.
-    pub fn manifest(&self, _manifest: &Value) -> Vec<Object> {
-        Vec::new()
+    pub fn manifest(&self, manifest: &Value) -> Vec<Object> {
+        self.manifest_as(manifest, Delivery::Manifest)
     }
 
-    /// A shell command that a provisioner or hook runs.
-    pub fn command(&self, _command: &Value) -> Vec<Object> {
-        Vec::new()
+    fn applied_yaml(&self, field: &str, arguments: Arguments<'_>) -> Vec<Object> {
+        let mut objects = self.manifests_in(&arguments.at(field).value, Delivery::Applied);
+        for object in &mut objects {
+            if let Object::Kube(kube) = object {
+                kube.awaits_deletion = arguments.at("wait").flag(false) != Some(false);
+                let overriding = arguments.at("override_namespace").name().filter(|_| kube.namespaced);
+                kube.namespace = overriding.or(kube.namespace.take());
+            }
+        }
+        objects
     }
 
-    /// `kind` is as in `Provider::kind`.
-    pub fn provider(&self, _kind: &str, _fields: &dyn Fields) -> ProviderSettings {
-        ProviderSettings::default()
-    }
-
-    /// What a module that is not downloaded is known to hold, given the arguments of its call.
-    pub fn registry_module(
-        &self,
-        _source: &str,
-        _version: Option<&str>,
-        _arguments: &dyn Fields,
-    ) -> Vec<(Arc<ModulePart>, Vec<Object>)> {
-        Vec::new()
+    fn arguments<'a>(&'a self, fields: &'a dyn Fields) -> Arguments<'a> {
+        Arguments { fields, symbols: self.symbols }
     }
 }

@@ -1,5 +1,6 @@
 //! What every input is read into: a graph of declared order, and the objects that its nodes deploy.
 
+pub mod cloud;
 mod name;
 pub mod object;
 mod provider;
@@ -9,7 +10,7 @@ mod value;
 
 pub use name::{Match, Name};
 pub use object::Object;
-pub use provider::{Provider, ProviderId, ProviderSettings};
+pub use provider::{Provider, ProviderId, ProviderSettings, TillerSettings};
 pub use stack::*;
 pub use symbol::{Origin, SymbolId, Symbols};
 pub use value::{List, Map, Value};

@@ -1,4 +1,275 @@
-//! What resources deploy, as far as rules care.
+//! What resources deploy, as far as rules care. Only these fields are kept, which keeps secrets out of reports.
+
+use smol_str::SmolStr;
+
+use super::cloud::Cloud;
+use super::{Name, Value};
+use crate::knowledge::Pods;
 
 #[derive(Clone, Debug)]
-pub enum Object {}
+pub enum Object {
+    Kube(Box<Kube>),
+    Release(Box<Release>),
+    /// CRDs that the instance installs.
+    Definitions(Definitions),
+    /// A fail-closed admission webhook.
+    Webhook(Box<Webhook>),
+    /// A controller that sets and clears a finalizer.
+    Finalizer(Selector),
+    /// A CSI driver or other volume provisioner, by the name that storage classes use.
+    Provisioner(SmolStr),
+    /// Something that yields a ServiceAccount's token.
+    Token(Token),
+    /// A command that installs Tiller.
+    TillerInstaller {
+        account: Option<Name>,
+        namespace: Option<Name>,
+    },
+    /// A kubectl command that decodes built-in kinds only, run on a file with these others.
+    TypedCommand {
+        verb: &'static str,
+        file: String,
+        kinds: Vec<SmolStr>,
+    },
+    /// A chart that the engine renders itself, before anything is created.
+    RenderedChart,
+    Cloud(Box<Cloud>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Kube {
+    /// Empty for the core group.
+    pub group: SmolStr,
+    pub kind: SmolStr,
+    pub name: Option<Name>,
+    /// As written. `None` for a kind that has no namespace, and where the provider's default applies.
+    pub namespace: Option<Name>,
+    pub namespaced: bool,
+    pub finalizers: Vec<Name>,
+    pub delivery: Delivery,
+    /// False where a condition that cannot be worked out, or a convention, says that it is there.
+    pub certain: bool,
+    /// Deleting the resource waits until the object is gone.
+    pub awaits_deletion: bool,
+    pub spec: Spec,
+}
+
+/// How an object reaches the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    /// A resource type of its own, with the provider's defaults.
+    Typed,
+    /// A manifest that is created as written.
+    Manifest,
+    /// A manifest whose schema the provider fetches from the cluster while it plans.
+    Planned,
+    /// As by `kubectl apply`, which adopts an object that exists.
+    Applied,
+    /// Part of a release.
+    Chart,
+    /// Part of a release, but silently left out unless the cluster serves its kind.
+    ChartIfServed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Spec {
+    #[default]
+    Plain,
+    /// `role` is the cloud identity that its annotation names.
+    Account {
+        role: Value,
+    },
+    Binding(Box<Binding>),
+    /// The API groups whose objects it may change.
+    Role {
+        writes: Vec<Name>,
+    },
+    Workload(Box<Workload>),
+    /// `class` is that of the load balancer.
+    Service {
+        selector: Vec<(Name, Name)>,
+        class: Option<Name>,
+    },
+    Ingress {
+        class: Option<Name>,
+    },
+    Claim {
+        volume: Option<Name>,
+        class: Option<Name>,
+    },
+    StorageClass {
+        provisioner: Option<Name>,
+        retains: bool,
+    },
+    /// A Karpenter pool, and the node class that it launches from.
+    NodePool {
+        class_kind: SmolStr,
+        class: Option<Name>,
+    },
+    /// The `aws-auth` ConfigMap. It `creates` the object, or else only fills it in.
+    AwsAuth {
+        roles: Value,
+        creates: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub role_kind: SmolStr,
+    pub role: Option<Name>,
+    pub accounts: Vec<Account>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Account {
+    pub name: Name,
+    pub namespace: Name,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub account: Option<Name>,
+    pub labels: Vec<(Name, Name)>,
+    /// The other objects that the pod names, by kind.
+    pub uses: Vec<(&'static str, Name)>,
+    /// The storage classes of its claim templates.
+    pub storage_classes: Vec<Name>,
+    /// The pod spec asks for the account's token, or may.
+    pub mounts_token: bool,
+    pub is_tiller: bool,
+    /// Creating the resource waits for its pods.
+    pub waits: bool,
+}
+
+/// A Helm release or a managed add-on.
+#[derive(Clone, Debug)]
+pub struct Release {
+    /// `None` where the provider's default applies.
+    pub namespace: Option<Name>,
+    pub creates_namespace: bool,
+    pub waits: bool,
+    pub pods: Pods,
+    /// Installed through the cloud's API, not through a Kubernetes provider.
+    pub is_addon: bool,
+    /// The ServiceAccount that its pods run as, where that shows.
+    pub account: Option<Name>,
+    pub creates_account: bool,
+    pub creates_rbac: bool,
+    /// The cloud identity that it is given.
+    pub role: Value,
+    /// Its controller creates and deletes cloud resources.
+    pub manages_cloud: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definitions {
+    pub kinds: KindPattern,
+    /// Destroying the instance leaves them in the cluster.
+    pub kept: bool,
+    pub certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Webhook {
+    pub admits: Selector,
+    /// Its Service, where the stack declares the webhook itself.
+    pub backend: Option<Account>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// The account's name, or something that is computed from the account or from its token's Secret.
+    pub account: Name,
+    pub namespace: Name,
+}
+
+/// A set of objects that a controller handles.
+#[derive(Clone, Debug, Default)]
+pub struct Selector {
+    pub kinds: Vec<KindPattern>,
+    /// If not empty, only objects of these ingress or load balancer classes.
+    pub classes: Vec<SmolStr>,
+    /// If set, only objects with a finalizer that starts like this.
+    pub declared_finalizer: Option<SmolStr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KindPattern {
+    /// `*` is any group, and a leading `*.` any subdomain.
+    pub group: SmolStr,
+    /// A kind, or its plural in lower case. `None` is any.
+    pub kind: Option<SmolStr>,
+}
+
+impl KindPattern {
+    /// From `GROUP` or `GROUP/Kind`.
+    pub fn parse(text: &str) -> Self {
+        let (group, kind) = text.split_once('/').map_or((text, None), |(group, kind)| (group, Some(kind.into())));
+        Self { group: group.into(), kind }
+    }
+
+    pub fn matches(&self, object: &Kube) -> bool {
+        let in_group = match self.group.strip_prefix('*') {
+            Some(suffix) => object.group.ends_with(suffix),
+            None => self.group == object.group,
+        };
+        in_group && self.kind.as_ref().is_none_or(|kind| *kind == object.kind || is_plural_of(kind, &object.kind))
+    }
+}
+
+fn is_plural_of(plural: &str, kind: &str) -> bool {
+    let stems = [plural.strip_suffix('s'), plural.strip_suffix("es")];
+    stems.into_iter().flatten().any(|stem| stem.eq_ignore_ascii_case(kind))
+        || plural.strip_suffix("ies").zip(kind.strip_suffix('y')).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+}
+
+impl Selector {
+    pub fn matches(&self, object: &Kube) -> bool {
+        let class = match &object.spec {
+            Spec::Service { class, .. } | Spec::Ingress { class } => class.as_ref(),
+            _ => None,
+        };
+        let declares = |prefix: &SmolStr| object.finalizers.iter().any(|name| name.raw().starts_with(prefix.as_str()));
+        self.kinds.iter().any(|pattern| pattern.matches(object))
+            && (self.classes.is_empty() || class.is_some_and(|class| self.classes.iter().any(|name| class.is(name))))
+            && self.declared_finalizer.as_ref().is_none_or(declares)
+    }
+}
+
+impl Kube {
+    /// An object of which only the kind is known.
+    pub fn of_kind(group: &str, kind: &str, delivery: Delivery) -> Self {
+        Self {
+            group: group.into(),
+            kind: kind.into(),
+            name: None,
+            namespace: None,
+            namespaced: !crate::knowledge::is_cluster_scoped(kind),
+            finalizers: Vec::new(),
+            delivery,
+            certain: true,
+            awaits_deletion: true,
+            spec: Spec::Plain,
+        }
+    }
+
+    pub fn is_custom(&self) -> bool {
+        !crate::knowledge::is_builtin_group(&self.group)
+    }
+
+    pub fn in_chart(&self) -> bool {
+        matches!(self.delivery, Delivery::Chart | Delivery::ChartIfServed)
+    }
+}
+
+impl From<Kube> for Object {
+    fn from(object: Kube) -> Self {
+        Self::Kube(Box::new(object))
+    }
+}
+
+impl From<Cloud> for Object {
+    fn from(object: Cloud) -> Self {
+        Self::Cloud(Box::new(object))
+    }
+}

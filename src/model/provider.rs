@@ -18,6 +18,12 @@ pub struct Provider {
     pub settings: ProviderSettings,
 }
 
+impl Provider {
+    pub fn talks_to_cluster(&self) -> bool {
+        matches!(self.kind.as_str(), "kubernetes" | "helm" | "kubectl" | "k8s" | "kustomization" | "flux")
+    }
+}
+
 /// Made by `lift::provider`.
 #[derive(Clone, Debug, Default)]
 pub struct ProviderSettings {
@@ -28,8 +34,8 @@ pub struct ProviderSettings {
     /// A connection that the input gives as one piece, such as a whole kubeconfig. Never shown.
     pub opaque: Value,
     pub token: Value,
-    /// Client certificates, and the arguments of an `exec` plugin. Never shown.
-    pub other_credentials: Value,
+    /// The IAM role that an `exec` plugin signs in as.
+    pub assumed_role: Option<Name>,
     /// Where objects without a namespace go.
     pub namespace: Option<Name>,
     pub tiller: Option<TillerSettings>,

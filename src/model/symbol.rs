@@ -82,34 +82,39 @@ impl Symbols {
         }
     }
 
-    /// What a value is computed from: known text, and unknowns that are not derived from others.
-    pub fn ingredients(&self, value: &Value) -> Vec<Value> {
-        let mut found = Vec::new();
+    /// Visits a value and, wherever `visit` returns true, what that is made of or computed from.
+    pub fn walk(&self, value: &Value, mut visit: impl FnMut(&Value, Option<&Origin>) -> bool) {
         let mut seen = FxHashSet::default();
         let mut todo = vec![value.clone()];
         while let Some(value) = todo.pop() {
-            if !seen.insert(value.clone()) {
+            let origin = if let Value::Unknown(symbol) = value { self.origin(symbol) } else { None };
+            if !(seen.insert(value.clone()) && visit(&value, origin.as_deref())) {
                 continue;
             }
-            match &value {
-                Value::Text(name) => {
-                    todo.extend(name.symbols().map(Value::Unknown));
-                    found.push(value);
-                }
-                Value::List(list) => todo.extend(list.items.iter().cloned()),
-                Value::Map(map) => {
+            match (&value, origin.as_deref()) {
+                (Value::Text(name), _) => todo.extend(name.symbols().map(Value::Unknown)),
+                (Value::List(list), _) => todo.extend(list.items.iter().cloned()),
+                (Value::Map(map), _) => {
                     for (key, value) in &map.entries {
                         todo.extend(key.symbols().map(Value::Unknown));
                         todo.push(value.clone());
                     }
                 }
-                Value::Unknown(symbol) => match self.origin(*symbol).as_deref() {
-                    Some(Origin::Derived { operands, .. }) => todo.extend(operands.iter().cloned()),
-                    _ => found.push(value),
-                },
-                Value::Null | Value::Bool(_) | Value::Number(_) | Value::Handle(_) => {}
+                (_, Some(Origin::Derived { operands, .. })) => todo.extend(operands.iter().cloned()),
+                _ => {}
             }
         }
+    }
+
+    /// What a value is computed from: text, and unknowns that are not derived from others.
+    pub fn ingredients(&self, value: &Value) -> Vec<Value> {
+        let mut found = Vec::new();
+        self.walk(value, |part, origin| {
+            if matches!(part, Value::Text(_) | Value::Unknown(_)) && !matches!(origin, Some(Origin::Derived { .. })) {
+                found.push(part.clone());
+            }
+            true
+        });
         found
     }
 

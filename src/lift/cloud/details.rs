@@ -1,0 +1,128 @@
+//! What a cloud resource's arguments say beyond pointing at another resource.
+
+use crate::lift::view::{Arguments, View};
+use crate::model::Value;
+use crate::model::cloud::{Cloud, Kind, Link, Trait};
+
+const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
+
+/// `None` where the resource turns out not to play its type's part.
+pub fn add(mut cloud: Cloud, resource_type: &str, arguments: Arguments<'_>) -> Option<Cloud> {
+    let mentions = |path, text| mentions(&arguments.at(path), arguments, text);
+    match resource_type {
+        "aws_vpc_endpoint" if !mentions("service_name", "ecr.") => return None,
+        "aws_cloudformation_stack" if !mentions("template_body", "AWS::AutoScaling::AutoScalingGroup") => return None,
+        "aws_autoscaling_group" | "aws_cloudformation_stack" => cloud.links.extend(tagged_clusters(arguments)),
+        _ => {}
+    }
+    cloud.links.extend(log_groups(resource_type, arguments).into_iter().map(|name| (Link::LogGroup, name)));
+    let traits = match cloud.kind {
+        Kind::Cluster => cluster_traits(resource_type, arguments),
+        Kind::Pool => vec![
+            (Trait::WritesAwsAuth, resource_type.starts_with("aws_eks_")),
+            (Trait::SelfManaged, matches!(resource_type, "aws_autoscaling_group" | "aws_cloudformation_stack")),
+            (
+                Trait::Tainted,
+                ["taint", "node_taints", "node_config.taint"].iter().any(|path| arguments.at(path).is_set()),
+            ),
+        ],
+        Kind::ClusterAccess => vec![(Trait::Administrator, mentions("policy_arn", "ClusterAdminPolicy"))],
+        Kind::Function => vec![
+            (Trait::InVpc, arguments.at("vpc_config.subnet_ids").is_set()),
+            (Trait::HasDeadLetters, arguments.at("dead_letter_config.target_arn").is_set()),
+        ],
+        Kind::Route => vec![(Trait::Egress, is_everywhere(&arguments.at("destination_cidr_block")))],
+        Kind::RouteTable => vec![(Trait::Egress, arguments.every("route.cidr_block").iter().any(is_everywhere))],
+        Kind::SecurityRule => rule_traits(resource_type, arguments),
+        _ => Vec::new(),
+    };
+    cloud.traits.extend(traits.into_iter().filter_map(|(feature, present)| present.then_some(feature)));
+    Some(cloud)
+}
+
+fn mentions(view: &View<'_>, arguments: Arguments<'_>, text: &str) -> bool {
+    arguments.symbols.ingredients(&view.value).iter().filter_map(Value::to_name).any(|name| name.raw().contains(text))
+}
+
+fn is_everywhere(range: &View<'_>) -> bool {
+    range.is("0.0.0.0/0")
+}
+
+fn cluster_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, bool)> {
+    let flag = |path, default| arguments.at(path).flag(default);
+    match resource_type {
+        "aws_eks_cluster" => vec![
+            (Trait::BuiltInNodes, flag("compute_config.enabled", false) != Some(false)),
+            (
+                Trait::CreatorLockedOut,
+                flag("access_config.bootstrap_cluster_creator_admin_permissions", true) == Some(false),
+            ),
+            (Trait::PrivateEndpoint, flag("vpc_config.endpoint_public_access", true) == Some(false)),
+        ],
+        "google_container_cluster" => vec![
+            // State lists separately managed pools under `node_pool` too, so that block alone proves nothing.
+            (
+                Trait::BuiltInNodes,
+                flag("remove_default_node_pool", false) != Some(true) || flag("enable_autopilot", false) == Some(true),
+            ),
+            (Trait::PrivateNodes, flag("private_cluster_config.enable_private_nodes", false) == Some(true)),
+        ],
+        _ => vec![
+            (Trait::BuiltInNodes, flag("default_node_pool.only_critical_addons_enabled", false) != Some(true)),
+            (
+                Trait::BringsOwnEgress,
+                arguments.at("network_profile.outbound_type").text().is_some_and(|kind| kind.starts_with("user")),
+            ),
+        ],
+    }
+}
+
+fn rule_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, bool)> {
+    let is_egress = resource_type.ends_with("egress_rule") || arguments.at("type").is("egress");
+    let ranges = [arguments.every("cidr_blocks"), arguments.every("cidr_ipv4")].concat();
+    let port = |path| arguments.at(path).name().and_then(|port| port.known()?.parse::<i64>().ok());
+    let all_protocols = ["protocol", "ip_protocol"]
+        .iter()
+        .filter_map(|path| arguments.at(path).name())
+        .any(|name| name.is("-1") || name.is("all"));
+    let covers_https =
+        all_protocols || port("from_port").zip(port("to_port")).is_some_and(|(from, to)| (from..=to).contains(&443));
+    vec![
+        (Trait::Egress, is_egress && covers_https && ranges.iter().any(is_everywhere)),
+        (Trait::AdmitsHttps, !is_egress && covers_https && !ranges.is_empty()),
+    ]
+}
+
+/// Self-managed nodes say which cluster they join in a tag, which has had several shapes.
+fn tagged_clusters(arguments: Arguments<'_>) -> Vec<(Link, Value)> {
+    let tags = Value::list(vec![arguments.at("tag").value, arguments.at("tags").value]);
+    let mut keys: Vec<_> = arguments.symbols.ingredients(&tags).iter().filter_map(Value::to_name).collect();
+    keys.extend(arguments.at("tags").entries().iter().map(|(key, _)| key.clone()));
+    keys.iter()
+        .filter_map(|key| key.raw().strip_prefix(CLUSTER_TAG))
+        .map(|name| (Link::Cluster, Value::text(name)))
+        .collect()
+}
+
+/// The log groups that the service creates on its own if they are missing.
+fn log_groups(resource_type: &str, arguments: Arguments<'_>) -> Vec<Value> {
+    let named = |prefix: &str, field, suffix: &str| {
+        arguments.at(field).name().map(|name| Value::text(format!("{prefix}{}{suffix}", name.raw())))
+    };
+    let exported = |prefix, field| {
+        let exports = arguments.every("enabled_cloudwatch_logs_exports");
+        exports.iter().filter_map(|log| named(prefix, field, &format!("/{}", log.name()?.raw()))).collect()
+    };
+    match resource_type {
+        "aws_lambda_function" => match arguments.at("logging_config.log_group") {
+            own if own.text().is_some_and(|name| !name.is_empty()) => vec![own.value],
+            _ => named("/aws/lambda/", "function_name", "").into_iter().collect(),
+        },
+        "aws_eks_cluster" if arguments.at("enabled_cluster_log_types").is_set() => {
+            named("/aws/eks/", "name", "/cluster").into_iter().collect()
+        }
+        "aws_db_instance" => exported("/aws/rds/instance/", "identifier"),
+        "aws_rds_cluster" => exported("/aws/rds/cluster/", "cluster_identifier"),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,53 @@
+//! Lifts a provider's configuration: which cluster it talks to, and as whom.
+
+use super::view::{Arguments, View};
+use super::{Fields, Lifter};
+use crate::model::{ProviderSettings, TillerSettings, Value};
+
+const TILLER_ARGUMENTS: &[&str] = &["service_account", "namespace", "install_tiller", "tiller_image", "enable_tls"];
+
+impl Lifter<'_> {
+    /// `kind` is as in `Provider::kind`.
+    pub fn provider(&self, kind: &str, fields: &dyn Fields) -> ProviderSettings {
+        let arguments = self.arguments(fields);
+        match kind {
+            "kubernetes" | "kubectl" | "k8s" | "kustomization" => {
+                ProviderSettings { namespace: arguments.at("namespace").name(), ..connection(arguments) }
+            }
+            "helm" | "flux" => {
+                let tiller = TILLER_ARGUMENTS.iter().any(|name| arguments.at(name).is_set()).then(|| TillerSettings {
+                    account: arguments.at("service_account").name(),
+                    namespace: arguments.at("namespace").name(),
+                });
+                let settings = match arguments.at("kubernetes").value {
+                    opaque @ Value::Unknown(_) => ProviderSettings { opaque, ..ProviderSettings::default() },
+                    block => connection(self.arguments(&block)),
+                };
+                ProviderSettings { tiller, ..settings }
+            }
+            "google" | "google-beta" | "gcp" => {
+                ProviderSettings { project: arguments.at("project").name(), ..ProviderSettings::default() }
+            }
+            _ => ProviderSettings::default(),
+        }
+    }
+}
+
+fn connection(arguments: Arguments<'_>) -> ProviderSettings {
+    let first = |paths: &[&str]| paths.iter().flat_map(|path| arguments.every(path)).find(View::is_set);
+    let set = |paths: &[&str]| first(paths).map(|view| view.value).unwrap_or_default();
+    let exec = arguments.every("exec.args");
+    let role = exec
+        .iter()
+        .zip(exec.iter().skip(1))
+        .find(|(flag, _)| matches!(flag.text(), Some("--role-arn" | "--role" | "-r")));
+    ProviderSettings {
+        endpoint: arguments.at("host").name(),
+        config_path: set(&["config_path", "config_paths", "kubeconfig_path"]).to_name(),
+        context: set(&["config_context", "config_context_cluster"]).to_name(),
+        opaque: set(&["kubeconfig", "kubeconfig_raw"]),
+        token: set(&["token"]),
+        assumed_role: role.and_then(|(_, role)| role.name()),
+        ..ProviderSettings::default()
+    }
+}

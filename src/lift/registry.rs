@@ -1,0 +1,78 @@
+//! Lifts what a registry module is known to hold, so that one which is not downloaded is still judged.
+
+use std::sync::Arc;
+
+use super::values::{Holds, holds};
+use super::view::Arguments;
+use super::{Fields, Lifter};
+use crate::knowledge::Supply;
+use crate::model::cloud::{Cloud, Kind, Link, Trait};
+use crate::model::{ModulePart, Name, Object, Value};
+
+impl Lifter<'_> {
+    /// What a module that is not downloaded is known to hold, given the arguments of its call.
+    pub fn registry_module(
+        &self,
+        source: &str,
+        version: Option<&str>,
+        arguments: &dyn Fields,
+    ) -> Vec<(Arc<ModulePart>, Vec<Object>)> {
+        let Some(module) = self.knowledge.module(source) else { return Vec::new() };
+        let arguments = self.arguments(arguments);
+        let reference = source.split_once("ref=").and_then(|(_, reference)| reference.split('&').next());
+        let version = version.or(reference).map(Name::from);
+        let is_dated = version
+            .as_ref()
+            .is_none_or(|version| crate::knowledge::version::newest_within(version.raw(), "*").is_some());
+        let mut parts: Vec<(Arc<ModulePart>, Vec<Object>)> = Vec::new();
+        for part in &module.parts {
+            // An argument that is set but unknown is taken as on: people rarely pass an empty value by reference.
+            let holds = holds(&part.when, version.as_ref(), false, |path| arguments.at(path));
+            let least = if is_dated { Holds::Possibly } else { Holds::Probably };
+            if holds >= least && parts.iter().all(|(known, _)| known.label != part.label) {
+                let carried_by = is_dated.then(|| part.carried_by.iter().map(String::as_str).collect());
+                let described = ModulePart { label: &part.label, carried_by, mended_in: part.mended_in.as_deref() };
+                parts.push((Arc::new(described), self.supplied(&part.supplies, arguments)));
+            }
+        }
+        parts
+    }
+
+    /// A part that has no link of its own belongs to the cluster or role of the same module.
+    fn supplied(&self, supply: &Supply, arguments: Arguments<'_>) -> Vec<Object> {
+        let cloud = match supply {
+            Supply::Cluster { name } => Cloud {
+                names: name.iter().filter_map(|field| arguments.at(field).name()).collect(),
+                ..Cloud::new(Kind::Cluster)
+            },
+            Supply::BuiltInNodes => Cloud::new(Kind::Pool).with(Trait::BuiltInNodes),
+            Supply::Nodes { cluster: None } => Cloud::new(Kind::Pool),
+            Supply::Nodes { cluster: Some(field) } => {
+                Cloud::new(Kind::Pool).linked(Link::Cluster, arguments.at(field).value)
+            }
+            Supply::CallerAccess => Cloud::new(Kind::ClusterAccess).with(Trait::ForCaller).with(Trait::Administrator),
+            Supply::Role { outputs } => Cloud { outputs: outputs.clone(), ..Cloud::new(Kind::Identity) },
+            Supply::RolePolicies => Cloud::new(Kind::Grant),
+            Supply::Egress { subnets } => Cloud { outputs: subnets.clone(), ..Cloud::new(Kind::Nat) },
+            Supply::GoogleApis { argument } => Cloud {
+                links: arguments.every(argument).into_iter().map(|api| (Link::Api, api.value)).collect(),
+                ..Cloud::new(Kind::ApiEnabler).linked(Link::Project, Value::Null)
+            },
+            Supply::Release { chart, waits } => {
+                return self
+                    .knowledge
+                    .chart(chart, None)
+                    .map(|chart| self.default_release(chart, *waits))
+                    .unwrap_or_default();
+            }
+            Supply::Addons { arguments: fields } => {
+                let maps: Vec<_> = fields.iter().map(|field| arguments.at(field)).collect();
+                let names = maps.iter().flat_map(|map| map.entries()).filter_map(|(name, _)| name.known());
+                return names
+                    .flat_map(|name| self.addon(name, arguments.at("cluster_name").value, Value::Null))
+                    .collect();
+            }
+        };
+        vec![cloud.into()]
+    }
+}
