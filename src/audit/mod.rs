@@ -1,12 +1,14 @@
 //! Holds the needs that rules find against the graph.
 
 mod hazard;
+mod judge;
+mod order;
 
 pub use hazard::*;
+pub use judge::judge;
 
 use crate::input::{Problem, Target};
 use crate::model::{NodeId, Stack};
-use crate::rules::Settings;
 
 #[derive(Debug, Default)]
 pub struct Judgement {
@@ -26,10 +28,6 @@ pub struct Audited {
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
     pub files: usize,
-}
-
-pub fn judge(_stack: &Stack, _settings: &Settings) -> Judgement {
-    Judgement::default()
 }
 
 /// Identifies a finding across runs. It hashes no line and no wording.

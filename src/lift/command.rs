@@ -109,7 +109,7 @@ fn tiller_installer(words: &Words<'_>) -> Option<Object> {
 
 fn typed_command(verb: &'static str, file: &str, objects: &[Object]) -> Option<Object> {
     let custom = objects.iter().filter_map(|object| match object {
-        Object::Kube(kube) if kube.is_custom() || kube.kind == "CustomResourceDefinition" => Some(kube.kind.clone()),
+        Object::Kube(kube) if kube.is_foreign_to_kubectl() => Some(kube.kind.clone()),
         _ => None,
     });
     let mut kinds: Vec<_> = custom.collect();

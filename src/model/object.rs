@@ -257,6 +257,11 @@ impl Kube {
         !crate::knowledge::is_builtin_group(&self.group)
     }
 
+    /// kubectl has the types of neither custom resources nor their definitions built in.
+    pub fn is_foreign_to_kubectl(&self) -> bool {
+        self.is_custom() || self.kind == "CustomResourceDefinition"
+    }
+
     pub fn in_chart(&self) -> bool {
         matches!(self.delivery, Delivery::Chart | Delivery::ChartIfServed)
     }

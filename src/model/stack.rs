@@ -25,6 +25,8 @@ pub struct Stack {
     pub symbols: Symbols,
     /// A module meant for callers: it has no provider or backend block, and no values for its variables.
     pub library: bool,
+    /// The input, such as state, does not show how its providers are configured.
+    pub hides_providers: bool,
     /// Errors that the engine itself recorded in the input. They may quote secrets, so rules only search them.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -292,6 +294,7 @@ impl Stack {
             gaps: Vec::new(),
             symbols: Symbols::default(),
             library: false,
+            hides_providers: false,
             diagnostics: Vec::new(),
         }
     }

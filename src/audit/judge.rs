@@ -1,0 +1,205 @@
+//! A hazard is a need with no path in the graph.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::order::{Edges, Order};
+use super::{Hazard, Judgement, Remedy, Story, Verdict};
+use crate::Severity;
+use crate::model::{NodeId, Phases, Stack};
+use crate::rules::{self, Need, Reversed, Settings};
+
+const ONE_BLOCK: &str = "Both are instances of one block, which the engine creates in any order, and a block cannot wait for itself. \
+    Move the prerequisite into a block of its own, and make this one wait for that.";
+const REVERSED: &str = "The prerequisite waits for this resource, so an edge would close a cycle. \
+    Remove the reference or `depends_on` that orders them the wrong way round, then add the edge.";
+const MAKE_IT_WAIT: &str = "The order is right, but the engine moves on before the work is done. Set `wait = true`.";
+const UNKNOWN_NAME: &str =
+    "Give the variables that these names are built from, with `--var` or `--var-file`, or audit a plan.";
+
+pub fn judge(stack: &Stack, settings: &Settings) -> Judgement {
+    rules::check(stack, settings, |found| {
+        let mut judge =
+            Judge { stack, order: Order::new(stack), stories: FxHashSet::default(), judgement: Judgement::default() };
+        let needs = relevant(stack, found.needs);
+        let unmet = judge.settle_met(needs);
+        judge.report_unmet(&without_opposed(unmet));
+        judge.judgement.hazards.extend(found.faults);
+        judge.finish()
+    })
+}
+
+struct Judge<'a> {
+    stack: &'a Stack,
+    order: Order<'a>,
+    /// Equal words are shared, so that reports can tell at a glance what belongs in one group.
+    stories: FxHashSet<Arc<Story>>,
+    judgement: Judgement,
+}
+
+fn without(phases: Phases, covered: impl IntoIterator<Item = Option<Phases>>) -> Option<Phases> {
+    covered.into_iter().flatten().try_fold(phases, |left, done| {
+        Phases::of(left.creates() && !done.creates(), left.destroys() && !done.destroys())
+    })
+}
+
+fn pairs(needs: &[Need<'_>]) -> Vec<(NodeId, NodeId)> {
+    needs.iter().flat_map(|need| need.suppliers.iter().map(|&supplier| (need.by, supplier))).collect()
+}
+
+/// Narrows each need to the phases that can still happen, and drops repeats from the instances of one block.
+fn relevant<'a>(stack: &Stack, mut needs: Vec<Need<'a>>) -> Vec<Need<'a>> {
+    let change = |node: NodeId| stack.graph[node].change;
+    let creates_only = stack.engine.behaviour().creates_only;
+    let mut seen = FxHashSet::default();
+    needs.retain_mut(|need| {
+        let by = change(need.by);
+        // What has left the configuration is never created again, and matters only if both ends go in this plan.
+        let stays = !by.removed && need.suppliers.iter().any(|&node| !change(node).removed);
+        let both_go = (by.deletes || by.replaces)
+            && need.suppliers.iter().all(|&node| change(node).deletes || change(node).replaces);
+        let is_kept = by.retained || need.suppliers.iter().any(|&node| change(node).retained);
+        let destroys = need.terms.phases.destroys() && (stays || both_go) && !is_kept && !creates_only;
+        let Some(phases) = Phases::of(need.terms.phases.creates() && stays, destroys) else { return false };
+        need.terms.phases = phases;
+        if stays {
+            need.suppliers.retain(|&node| !change(node).removed);
+        }
+        let is_alone =
+            !stack.graph[need.by].repeated && stack.graph[need.by].module.0 == 0 && need.suppliers.len() == 1;
+        is_alone
+            || seen.insert((
+                need.rule.id,
+                need.by,
+                need.suppliers.clone(),
+                phases,
+                need.terms.level,
+                need.terms.unproven,
+            ))
+    });
+    needs
+}
+
+/// Where two resources need each other, a need that either order would satisfy gives way.
+fn without_opposed(mut needs: Vec<Need<'_>>) -> Vec<Need<'_>> {
+    let firm =
+        needs.iter().filter(|need| need.terms.reversed != Reversed::Harmless && need.terms.level > Severity::Note);
+    let firm: FxHashSet<_> = firm.filter_map(|need| Some((need.by, *need.suppliers.first()?))).collect();
+    needs.retain(|need| {
+        need.terms.reversed != Reversed::Harmless || !need.suppliers.iter().any(|&node| firm.contains(&(node, need.by)))
+    });
+    needs
+}
+
+impl Judge<'_> {
+    /// Returns the other needs, each narrowed to the phases in which it is not met.
+    fn settle_met<'n>(&mut self, needs: Vec<Need<'n>>) -> Vec<Need<'n>> {
+        let mut answers = self.order.phases(&pairs(&needs), Edges::Certain).into_iter();
+        let mut unmet = Vec::new();
+        for mut need in needs {
+            let covered: Vec<_> = answers.by_ref().take(need.suppliers.len()).collect();
+            if let Some(phases) = without(need.terms.phases, covered.iter().copied()) {
+                need.terms.phases = phases;
+                unmet.push(need);
+            } else if let Some((&supplier, _)) = need.suppliers.iter().zip(covered).find(|(_, phases)| phases.is_some())
+            {
+                self.judgement.met.push((need.by, supplier));
+                if let Some(weakness) = need.terms.weakness {
+                    let story = Story { subject: weakness.into(), ..(need.story)() };
+                    let hazard =
+                        self.hazard(&need, supplier, story, Verdict::Other, Remedy::Advice(MAKE_IT_WAIT.into()));
+                    self.judgement.hazards.push(Hazard {
+                        severity: Severity::Note,
+                        alternatives: Vec::new(),
+                        ..hazard
+                    });
+                }
+            }
+        }
+        unmet
+    }
+
+    fn report_unmet(&mut self, needs: &[Need<'_>]) {
+        let forward = pairs(needs);
+        let backward: Vec<_> = forward.iter().map(|&(by, supplier)| (supplier, by)).collect();
+        let (possible, reversed) =
+            (self.order.phases(&forward, Edges::Possible), self.order.phases(&backward, Edges::Certain));
+        let mut answers = possible.into_iter().zip(reversed);
+        for need in needs {
+            let (possible, reversed): (Vec<_>, Vec<_>) = answers.by_ref().take(need.suppliers.len()).unzip();
+            if let Some((supplier, verdict, remedy)) = self.verdict(need, &possible, &reversed) {
+                let hazard = self.hazard(need, supplier, (need.story)(), verdict, remedy);
+                self.judgement.hazards.push(hazard);
+            }
+        }
+    }
+
+    /// `possible` and `reversed` hold an answer for each supplier.
+    fn verdict(
+        &mut self,
+        need: &Need<'_>,
+        possible: &[Option<Phases>],
+        reversed: &[Option<Phases>],
+    ) -> Option<(NodeId, Verdict, Remedy)> {
+        let terms = &need.terms;
+        let first = *need.suppliers.first()?;
+        let is_reversed = |phases: &Option<Phases>| phases.is_some_and(|phases| phases.overlaps(terms.phases));
+        let is_sequence = self.stack.engine.behaviour().sequential;
+        let must_hold = terms.reversed == Reversed::Fails || terms.reversed == Reversed::Deliberate && is_sequence;
+        if reversed.iter().any(is_reversed) && (!must_hold || terms.unproven) {
+            return None;
+        }
+        let Some((&open, _)) = need.suppliers.iter().zip(reversed).find(|(_, phases)| !is_reversed(phases)) else {
+            return Some((first, Verdict::Inverted, Remedy::Advice(REVERSED.into())));
+        };
+        let edge = Remedy::Edge { provider: terms.provider, same_value: terms.same_value };
+        if without(terms.phases, possible.iter().copied()).is_none() {
+            let (&supplier, _) = need.suppliers.iter().zip(possible).find(|(_, phases)| phases.is_some())?;
+            // What would be only a note is not worth a doubt.
+            return (terms.level > Severity::Note)
+                .then(|| (supplier, Verdict::Undetermined(self.order.gap_between(need.by, supplier)), edge));
+        }
+        Some(match open {
+            _ if terms.unproven => (open, Verdict::Undetermined(None), Remedy::Advice(UNKNOWN_NAME.into())),
+            _ if open == need.by => (open, Verdict::Unordered, Remedy::Advice(ONE_BLOCK.into())),
+            _ => (open, Verdict::Unordered, edge),
+        })
+    }
+
+    fn hazard(&mut self, need: &Need<'_>, supplier: NodeId, story: Story, verdict: Verdict, remedy: Remedy) -> Hazard {
+        let story = self.stories.get(&story).cloned().unwrap_or_else(|| Arc::new(story));
+        self.stories.insert(story.clone());
+        let races = self.stack.engine.behaviour().deletes_in_waves
+            && need.terms.phases.destroys()
+            && verdict == Verdict::Unordered;
+        let mut seen = FxHashSet::from_iter([supplier, need.by]);
+        Hazard {
+            rule: need.rule,
+            severity: need.terms.level,
+            dependent: need.by,
+            prerequisite: Some(supplier),
+            alternatives: need.suppliers.iter().copied().filter(|&node| seen.insert(node)).collect(),
+            phases: need.terms.phases,
+            verdict,
+            story,
+            race: races.then(|| self.order.race(need.by, supplier)),
+            trail: Vec::new(),
+            remedy,
+        }
+    }
+
+    /// Keeps the weightiest hazard of each pair of addresses, in an order that does not depend on the input's.
+    fn finish(mut self) -> Judgement {
+        let address = |node: NodeId| &*self.stack.graph[node].address;
+        let identity = |hazard: &Hazard| (hazard.rule.id, hazard.prerequisite.map(address), address(hazard.dependent));
+        let weight = |hazard: &Hazard| (matches!(hazard.verdict, Verdict::Undetermined(_)), Reverse(hazard.severity));
+        let Judgement { hazards, met } = &mut self.judgement;
+        hazards.sort_by_key(|hazard| (identity(hazard), weight(hazard)));
+        hazards.dedup_by_key(|hazard| identity(hazard));
+        met.sort_unstable();
+        met.dedup();
+        self.judgement
+    }
+}

@@ -1,0 +1,57 @@
+//! Some services create what they find missing, and the resource that should have managed it then fails.
+
+use super::inventory::Inventory;
+use super::need::{Found, Terms};
+use crate::audit::Story;
+use crate::model::cloud::{Kind, Link, Trait};
+use crate::model::object::Spec;
+use crate::model::{Phases, Value};
+
+rule!(
+    "auto-created",
+    Warning,
+    "A resource does not wait for something that it would otherwise create itself",
+    [
+        "the specified log group already exists",
+        "resourcealreadyexistsexception",
+        "configmaps \"aws-auth\" already exists",
+    ]
+);
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let links = &all.links;
+    for writer in [Kind::Function, Kind::Cluster, Kind::Database].into_iter().flat_map(|kind| links.all(kind)) {
+        for name in writer.link(Link::LogGroup).filter_map(Value::to_name) {
+            let groups = links
+                .called(Kind::LogGroup, &name)
+                .iter()
+                .filter(|group| group.site.instance.provider == writer.site.instance.provider);
+            found.need(writer, groups.copied(), Terms::warning(Phases::Both), log_group_story);
+        }
+    }
+    let maps: Vec<_> =
+        all.kubes.iter().filter(|kube| matches!(kube.spec, Spec::AwsAuth { creates: true, .. })).collect();
+    for pool in links.all(Kind::Pool).filter(|pool| pool.has(Trait::WritesAwsAuth) && !maps.is_empty()) {
+        let clusters = all.clusters.of_member(pool, links);
+        let own = maps.iter().filter(|map| map.site.cluster.is_some_and(|cluster| clusters.contains(&cluster)));
+        found.need(pool, own.map(|map| map.site), Terms::warning(Phases::Create), aws_auth_story);
+    }
+}
+
+fn log_group_story() -> Story {
+    Story::new(
+        "its log group",
+        "The service creates a log group of this name as soon as it has something to write, if there is none.",
+        "If it gets there first, creating the managed group fails until that one is imported. On a destroy it can recreate the group, which is left behind.",
+    )
+    .showing("ResourceAlreadyExistsException: The specified log group already exists")
+}
+
+fn aws_auth_story() -> Story {
+    Story::new(
+        "the `aws-auth` ConfigMap",
+        "EKS adds the role of a node group or Fargate profile to `aws-auth`, and creates that ConfigMap if there is none.",
+        "If EKS gets there first, creating the managed ConfigMap fails until that one is imported.",
+    )
+    .showing("configmaps \"aws-auth\" already exists")
+}

@@ -1,0 +1,53 @@
+//! A Google resource needs its API to be enabled in the project.
+
+use rustc_hash::FxHashMap;
+
+use super::inventory::{Inventory, Item};
+use super::need::{Found, Terms};
+use crate::audit::Story;
+use crate::model::cloud::{Cloud, Kind, Link};
+use crate::model::{Match, Phases, Value};
+
+rule!(
+    "cloud-api",
+    Warning,
+    "A Google resource does not wait for its API to be enabled",
+    ["has not been used in project", "service_disabled", "accessnotconfigured",]
+);
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let mut enablers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for enabler in all.links.all(Kind::ApiEnabler) {
+        for api in enabler.link(Link::Api).filter_map(Value::to_name) {
+            enablers.entry(api).or_default().push(enabler);
+        }
+    }
+    let project = |item: Item<'a, Cloud>| {
+        item.link_name(Link::Project).or_else(|| all.provider(item.site)?.settings.project.clone())
+    };
+    for user in all.links.all(Kind::ApiUser) {
+        let Some(api) = user.link_name(Link::Api) else { continue };
+        let compare =
+            |enabler: Item<'a, Cloud>| project(enabler).zip(project(user)).map_or(Match::Same, |(a, b)| a.compare(&b));
+        let those = |wanted| {
+            enablers
+                .get(&api)
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(|&enabler| compare(enabler) == wanted)
+                .collect::<Vec<_>>()
+        };
+        let (same, maybe) = (those(Match::Same), those(Match::Maybe));
+        let terms = Terms { unproven: same.is_empty(), ..Terms::warning(Phases::Create) };
+        found.need(user, [same, maybe].concat(), terms, move || {
+            let api = all.show(&api);
+            Story::new(
+                format!("what enables `{api}`"),
+                "Google serves an API only in a project that has enabled it, and nothing here refers to the resource that does so.",
+                "In a new project the request can arrive first, and is refused. A second apply passes.",
+            )
+            .showing(format!("Error 403: {api} has not been used in project … before or it is disabled"))
+        });
+    }
+}

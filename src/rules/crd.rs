@@ -1,0 +1,72 @@
+//! A custom resource needs the CRD that defines its kind.
+
+use super::inventory::Inventory;
+use super::need::{Found, Terms};
+use crate::Severity;
+use crate::audit::Story;
+use crate::model::Phases;
+use crate::model::object::{Delivery, Kube};
+
+rule!(
+    "crd",
+    Error,
+    "A custom resource does not wait for what installs its CRD",
+    [
+        "no matches for kind",
+        "ensure crds are installed first",
+        "resource mapping not found",
+        "isn't valid for cluster",
+        "the server could not find the requested resource",
+        "unable to build kubernetes objects",
+        "failed to delete release",
+    ]
+);
+
+const SPLIT: &str = "Split the file: apply the CRDs in one command, wait for them with `kubectl wait --for condition=established`, \
+    and apply the rest in another. Reordering the documents does not help.";
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    for (kube, mut installers) in all.custom_resources() {
+        installers.sort_by_key(|installer| !installer.certain);
+        let Some(&first) = installers.first() else { continue };
+        if all.behaviour.resolves_kinds_first {
+            let story = Story {
+                subject: "is applied in the same command as its CRD".into(),
+                why: "The kinds of all documents are looked up before any is applied, so a CRD in the same file comes too late wherever it stands.".into(),
+                ..story(&kube, false)
+            };
+            found.fault(kube.site.node(), Severity::Error, story, SPLIT).prerequisite = Some(first.site.node());
+            continue;
+        }
+        let is_retried = all.behaviour.retries_objects && !kube.in_chart();
+        // Deleting an object whose kind is gone succeeds where creation is retried.
+        let on_destroy = !first.kept && !is_retried;
+        let certain = kube.certain && first.certain && !is_retried && kube.delivery != Delivery::ChartIfServed;
+        let terms = Terms::error_if(certain, if on_destroy { Phases::Both } else { Phases::Create });
+        let remark = is_retried.then_some(
+            "The provider retries an unknown kind for about half a minute, and a chart can take longer to install.",
+        );
+        found.need(kube, installers, terms, move || story(&kube, on_destroy).remarking(remark));
+    }
+}
+
+fn story(kube: &Kube, on_destroy: bool) -> Story {
+    let (kind, group) = (&kube.kind, &kube.group);
+    let subject = format!("what installs the CRD of {kind}");
+    let why = format!("{kind} is a custom kind of `{group}`. The cluster knows it only while its CRD is installed.");
+    if kube.delivery == Delivery::ChartIfServed {
+        return Story::new(
+            subject,
+            why,
+            "The chart asks the cluster for the kind. If it is installed first, it succeeds and silently leaves the object out.",
+        );
+    }
+    let destroy =
+        if on_destroy { " On a destroy the CRD can go first, and deleting the object then fails too." } else { "" };
+    Story::new(
+        subject,
+        why,
+        format!("On a first apply the object can be sent before its kind exists, and is rejected.{destroy}"),
+    )
+    .showing(format!("no matches for kind \"{kind}\" in version \"{group}/…\": ensure CRDs are installed first"))
+}

@@ -1,0 +1,39 @@
+//! A manifest whose schema is fetched while planning cannot wait for a CRD of the same run.
+
+use super::inventory::Inventory;
+use super::need::Found;
+use crate::Severity;
+use crate::audit::Story;
+use crate::model::object::Delivery;
+
+rule!(
+    "crd-plan-time",
+    Warning,
+    "A kubernetes_manifest is planned before the same root installs its CRD",
+    [
+        "api did not recognize groupversionkind",
+        "crd may not be installed",
+        "failed to determine groupversionresource",
+        "failed to determine resource gvk",
+    ]
+);
+
+const ADVICE: &str = "No edge helps, because the lookup happens before anything is applied. Move the object into a chart or a \
+    `kubectl_manifest`, or install the CRD from a root that is applied first.";
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    for (kube, installers) in all.custom_resources().into_iter().filter(|(kube, _)| kube.delivery == Delivery::Planned)
+    {
+        let Some(installer) = installers.first().map(|installer| &all.stack.graph[installer.site.node()].address)
+        else {
+            continue;
+        };
+        let story = Story::new(
+            format!("is planned before `{installer}` installs the CRD of {}", kube.kind),
+            "`kubernetes_manifest` fetches its kind's schema from the cluster during the plan.",
+            "On a cluster that lacks the CRD, planning fails, so the apply that would install it never starts.",
+        );
+        let story = story.showing("API did not recognize GroupVersionKind from manifest (CRD may not be installed)");
+        found.fault(kube.site.node(), Severity::Warning, story, ADVICE);
+    }
+}

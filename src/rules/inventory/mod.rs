@@ -1,0 +1,166 @@
+//! A stack's objects, indexed so that rules find suppliers by lookup rather than by search.
+
+mod clusters;
+mod links;
+mod rights;
+
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+
+pub use self::clusters::{ClusterId, Clusters, Wiring};
+pub use self::links::{Links, Referrers, Target};
+use super::Settings;
+use crate::model::object::{Definitions, Kube, Release, Spec};
+use crate::model::{Behaviour, Instance, Name, NodeId, NodeKind, Object, Provider, Stack};
+
+/// An instance, and the cluster that it deploys to.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub instance: &'a Instance,
+    pub cluster: Option<ClusterId>,
+    /// Only a dependency says that it is this cluster.
+    pub assumed: bool,
+}
+
+/// An object where it stands.
+pub struct Item<'a, T> {
+    pub site: Site<'a>,
+    pub object: &'a T,
+}
+
+impl<T> Clone for Item<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Item<'_, T> {}
+
+impl<'a, T> Deref for Item<'a, T> {
+    type Target = &'a T;
+
+    fn deref(&self) -> &Self::Target {
+        &self.object
+    }
+}
+
+impl<'a, T> From<Item<'a, T>> for Site<'a> {
+    fn from(item: Item<'a, T>) -> Self {
+        item.site
+    }
+}
+
+impl Site<'_> {
+    pub fn node(&self) -> NodeId {
+        self.instance.node
+    }
+}
+
+type KubeKey<'a> = (Option<ClusterId>, &'a str, Option<Name>, Name);
+
+pub struct Inventory<'a> {
+    pub stack: &'a Stack,
+    pub settings: &'a Settings,
+    pub behaviour: Behaviour,
+    pub links: Links<'a>,
+    pub clusters: Clusters<'a>,
+    pub sites: Vec<Site<'a>>,
+    pub kubes: Vec<Item<'a, Kube>>,
+    pub releases: Vec<Item<'a, Release>>,
+    by_name: FxHashMap<KubeKey<'a>, Vec<Item<'a, Kube>>>,
+    bindings_by_subject: FxHashMap<&'a Name, Vec<Item<'a, Kube>>>,
+}
+
+impl<'a> Inventory<'a> {
+    pub fn new(stack: &'a Stack, settings: &'a Settings) -> Self {
+        let links = Links::new(stack);
+        let clusters = Clusters::new(stack, &links);
+        let sites = stack.instances.iter().map(|instance| clusters.site(instance, &links)).collect();
+        let (kubes, releases, by_name, bindings_by_subject) = Default::default();
+        let behaviour = stack.engine.behaviour();
+        let mut all =
+            Self { stack, settings, behaviour, links, clusters, sites, kubes, releases, by_name, bindings_by_subject };
+        all.kubes = all.select(|object| if let Object::Kube(kube) = object { Some(&**kube) } else { None });
+        all.releases = all.select(|object| if let Object::Release(release) = object { Some(&**release) } else { None });
+        for &kube in &all.kubes {
+            if let Some(name) = &kube.name {
+                let key = (kube.site.cluster, kube.object.kind.as_str(), all.namespace(kube), name.clone());
+                all.by_name.entry(key).or_default().push(kube);
+            }
+            if let Spec::Binding(binding) = &kube.object.spec {
+                for account in &binding.accounts {
+                    all.bindings_by_subject.entry(&account.name).or_default().push(kube);
+                }
+            }
+        }
+        all
+    }
+
+    /// Every object that `pick` accepts.
+    pub fn select<T>(&self, pick: impl Fn(&'a Object) -> Option<&'a T>) -> Vec<Item<'a, T>> {
+        let of =
+            |&site: &Site<'a>| site.instance.objects.iter().filter_map(&pick).map(move |object| Item { site, object });
+        self.sites.iter().flat_map(of).collect()
+    }
+
+    /// The objects of a kind with exactly this name. `namespace` is `None` for a kind that has none.
+    pub fn named(&self, beside: Site<'a>, kind: &'a str, namespace: Option<Name>, name: &Name) -> &[Item<'a, Kube>] {
+        self.by_name.get(&(beside.cluster, kind, namespace, name.clone())).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn provider(&self, site: Site<'a>) -> Option<&'a Provider> {
+        site.instance.provider.map(|id| self.stack.provider(id))
+    }
+
+    /// `None` for a kind that has no namespace.
+    pub fn namespace(&self, kube: Item<'a, Kube>) -> Option<Name> {
+        kube.namespaced.then(|| self.or_default_namespace(kube.site, kube.namespace.as_ref()))
+    }
+
+    pub fn or_default_namespace(&self, site: Site<'a>, namespace: Option<&Name>) -> Name {
+        let of_provider = || self.provider(site)?.settings.namespace.as_ref();
+        namespace.or_else(of_provider).cloned().unwrap_or_else(|| "default".into())
+    }
+
+    pub fn release_of(&self, site: Site<'a>) -> Option<&'a Release> {
+        site.instance
+            .objects
+            .iter()
+            .rev()
+            .find_map(|object| if let Object::Release(release) = object { Some(&**release) } else { None })
+    }
+
+    pub fn declares(&self, site: Site<'a>, kind: &str) -> bool {
+        site.instance.objects.iter().any(|object| matches!(object, Object::Kube(kube) if kube.kind == kind))
+    }
+
+    /// The installers of the CRD of each custom resource that has any.
+    pub fn custom_resources(&self) -> Vec<(Item<'a, Kube>, Vec<Item<'a, Definitions>>)> {
+        let installers =
+            self.select(|object| if let Object::Definitions(definitions) = object { Some(definitions) } else { None });
+        let mut by_kind = FxHashMap::default();
+        let with_installers = |&kube: &Item<'a, Kube>| {
+            let serves =
+                |item: &&Item<'a, Definitions>| item.site.cluster == kube.site.cluster && item.kinds.matches(&kube);
+            let key = (kube.site.cluster, &kube.object.group, &kube.object.kind);
+            let found: &Vec<_> =
+                by_kind.entry(key).or_insert_with(|| installers.iter().filter(serves).copied().collect());
+            (!found.is_empty()).then(|| (kube, found.clone()))
+        };
+        self.kubes.iter().filter(|kube| kube.is_custom()).filter_map(with_installers).collect()
+    }
+
+    /// The resources that a Kubernetes provider manages.
+    pub fn managed_in_cluster(&self) -> impl Iterator<Item = (Site<'a>, &'a Provider)> {
+        self.sites.iter().filter_map(|&site| {
+            let provider = self.provider(site).filter(|provider| provider.talks_to_cluster())?;
+            (self.stack.graph[site.node()].kind == NodeKind::Resource).then_some((site, provider))
+        })
+    }
+
+    /// A name as a message may show it.
+    pub fn show(&self, name: &Name) -> String {
+        self.stack.symbols.show(name)
+    }
+}

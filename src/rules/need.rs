@@ -1,0 +1,160 @@
+//! What rules report: needs, which the audit holds against the graph, and faults, which no edge mends.
+
+use std::sync::Arc;
+
+use super::Rule;
+use super::inventory::Site;
+use crate::Severity;
+use crate::audit::{Hazard, Remedy, SameValue, Story, Verdict};
+use crate::model::{NodeId, NodeKind, Phases, Presence, Stack};
+
+pub struct Need<'a> {
+    pub rule: &'static Rule,
+    pub by: NodeId,
+    /// Any one will do. The first is the one to suggest.
+    pub suppliers: Vec<NodeId>,
+    pub terms: Terms,
+    /// Most needs are met, so their words are not written until they are wanted.
+    pub story: Box<dyn Fn() -> Story + 'a>,
+}
+
+#[derive(Clone)]
+pub struct Terms {
+    pub level: Severity,
+    pub phases: Phases,
+    pub reversed: Reversed,
+    pub provider: Option<NodeId>,
+    pub same_value: Option<SameValue>,
+    /// Why the edge may not be enough, as a predicate of the dependent.
+    pub weakness: Option<&'static str>,
+    /// The two ends are tied by names that may or may not be equal.
+    pub unproven: bool,
+}
+
+/// What it means if the supplier waits for the dependent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reversed {
+    /// It fails every time.
+    Fails,
+    /// The author knows better than the rule, if the order is declared rather than a mere sequence.
+    Deliberate,
+    /// Either order works. Only the race does not.
+    Harmless,
+}
+
+impl Terms {
+    pub fn new(level: Severity, phases: Phases) -> Self {
+        let reversed = if level == Severity::Error { Reversed::Fails } else { Reversed::Deliberate };
+        Self { level, phases, reversed, provider: None, same_value: None, weakness: None, unproven: false }
+    }
+
+    pub fn warning(phases: Phases) -> Self {
+        Self::new(Severity::Warning, phases)
+    }
+
+    /// An error where the need is certain, and a warning where it is not.
+    pub fn error_if(certain: bool, phases: Phases) -> Self {
+        Self::new(if certain { Severity::Error } else { Severity::Warning }, phases)
+    }
+
+    pub fn referring(self, in_dependent: &'static [&'static str], in_prerequisite: &'static [&'static str]) -> Self {
+        Self { same_value: Some(SameValue { in_dependent, in_prerequisite }), ..self }
+    }
+}
+
+impl Story {
+    pub fn new(subject: impl Into<String>, why: impl Into<String>, consequence: impl Into<String>) -> Self {
+        Self { subject: subject.into(), why: why.into(), consequence: consequence.into(), ..Self::default() }
+    }
+
+    pub fn showing(self, error_text: impl Into<String>) -> Self {
+        Self { error_text: Some(error_text.into()), ..self }
+    }
+
+    pub fn remarking(mut self, remark: Option<&str>) -> Self {
+        self.remarks.extend(remark.map(str::to_owned));
+        self
+    }
+}
+
+pub struct Found<'a> {
+    stack: &'a Stack,
+    /// The rule that is running.
+    pub(super) rule: &'static Rule,
+    pub needs: Vec<Need<'a>>,
+    pub faults: Vec<Hazard>,
+}
+
+fn exclude_each_other(a: Site<'_>, b: Site<'_>) -> bool {
+    a.instance
+        .guards
+        .iter()
+        .any(|(condition, truth)| b.instance.guards.iter().any(|other| other.0 == *condition && other.1 != *truth))
+}
+
+fn is_doubtful(site: Site<'_>) -> bool {
+    site.instance.presence == Presence::Dormant
+}
+
+impl<'a> Found<'a> {
+    pub(super) fn new(stack: &'a Stack, rule: &'static Rule) -> Self {
+        Self { stack, rule, needs: Vec::new(), faults: Vec::new() }
+    }
+
+    /// `by` needs any one of `suppliers`. A need that nothing in the stack supplies is external, and is dropped.
+    pub fn need<S: Into<Site<'a>>>(
+        &mut self,
+        by: impl Into<Site<'a>>,
+        suppliers: impl IntoIterator<Item = S>,
+        mut terms: Terms,
+        story: impl Fn() -> Story + 'a,
+    ) {
+        let (by, graph) = (by.into(), &self.stack.graph);
+        let is_managed =
+            |site: &Site<'_>| matches!(graph[site.node()].kind, NodeKind::Resource | NodeKind::ModulePart { .. });
+        let mut sites: Vec<Site<'a>> = suppliers.into_iter().map(Into::into).filter(is_managed).collect();
+        sites.retain(|&site| !exclude_each_other(by, site));
+        sites.sort_by_key(|&site| (site.node() == by.node(), is_doubtful(site)));
+        let supplies_itself = sites.iter().any(|site| std::ptr::eq(site.instance, by.instance));
+        let Some(&first) = sites.first().filter(|_| !supplies_itself && graph[by.node()].kind == NodeKind::Resource)
+        else {
+            return;
+        };
+        // What lies in an unread module is known from its published source, not from the input.
+        if is_doubtful(by)
+            || is_doubtful(first)
+            || by.assumed != first.assumed
+            || graph[first.node()].kind != NodeKind::Resource
+        {
+            terms.level = terms.level.min(Severity::Warning);
+            terms.reversed = if terms.reversed == Reversed::Fails { Reversed::Deliberate } else { terms.reversed };
+        }
+        let mut suppliers: Vec<_> = sites.iter().map(Site::node).collect();
+        suppliers.dedup();
+        self.between(by.node(), suppliers, terms, story);
+    }
+
+    /// As `need`, for blocks rather than instances.
+    pub fn between(&mut self, by: NodeId, suppliers: Vec<NodeId>, terms: Terms, story: impl Fn() -> Story + 'a) {
+        self.needs.push(Need { rule: self.rule, by, suppliers, terms, story: Box::new(story) });
+    }
+
+    /// Something is wrong with one block. The story's subject says what, as a predicate.
+    pub fn fault(&mut self, node: NodeId, level: Severity, story: Story, advice: impl Into<Arc<str>>) -> &mut Hazard {
+        let at = self.faults.len();
+        self.faults.push(Hazard {
+            rule: self.rule,
+            severity: level,
+            dependent: node,
+            prerequisite: None,
+            alternatives: Vec::new(),
+            phases: Phases::Create,
+            verdict: Verdict::Other,
+            story: Arc::new(story),
+            race: None,
+            trail: Vec::new(),
+            remedy: Remedy::Advice(advice.into()),
+        });
+        &mut self.faults[at]
+    }
+}

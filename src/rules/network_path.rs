@@ -1,0 +1,162 @@
+//! Referring to a subnet or a security group does not wait for the routes and rules that make it carry traffic.
+
+use super::inventory::{Inventory, Item, Target};
+use super::need::{Found, Terms};
+use crate::Severity;
+use crate::audit::Story;
+use crate::model::cloud::{Cloud, Kind, Link, Trait};
+use crate::model::{Phases, Presence};
+
+rule!(
+    "network-path",
+    Warning,
+    "Nodes or objects do not wait for the routes and rules that carry their traffic",
+    [
+        "instances failed to join the kubernetes cluster",
+        "nodecreationfailure",
+        "dial tcp*i/o timeout",
+        "existingroutetablenotassociatedwithsubnet",
+        "subnetnotassociatedwithnatgateway",
+    ]
+);
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let is_kubernetes = |pool: &Item<'a, Cloud>| pool.link(Link::Cluster).next().is_some();
+    let pools: Vec<_> = all.links.all(Kind::Pool).filter(is_kubernetes).collect();
+    // With a private way to the registry, nodes need no way out.
+    if all.links.all(Kind::RegistryEndpoint).next().is_none() {
+        routes(all, found, &pools);
+    }
+    node_rules(all, found, &pools);
+    cloud_nat(all, found, &pools);
+    private_endpoints(all, found);
+}
+
+fn routes<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, pools: &[Item<'a, Cloud>]) {
+    let links = &all.links;
+    let associations = links.referrers(Kind::Association, Link::Subnet, Kind::Subnet);
+    let routes = links.referrers(Kind::Route, Link::RouteTable, Kind::RouteTable);
+    let terms = Terms::warning(Phases::Both);
+    for &pool in pools {
+        for association in associations.of(&links.targets(&pool, Link::Subnet, Kind::Subnet)) {
+            let mut exits = routes.of(&links.targets(&association, Link::RouteTable, Kind::RouteTable));
+            exits.retain(|route| route.has(Trait::Egress));
+            let is_inline = links
+                .follow(&association, Link::RouteTable, Kind::RouteTable)
+                .iter()
+                .any(|table| table.has(Trait::Egress));
+            if is_inline || !exits.is_empty() {
+                found.need(pool, [association], terms.clone(), || egress_story("what ties its subnet to a route out"));
+            }
+            found.need(pool, exits, terms.clone(), || egress_story("the route that gives its subnet a way out"));
+        }
+        // A module's NAT gateway is up long before a cluster is. It can go too early, but that stops only workloads.
+        let clusters = all.clusters.of_member(pool, links);
+        let has_workloads = all
+            .releases
+            .iter()
+            .any(|release| !release.is_addon && release.site.cluster.is_some_and(|id| clusters.contains(&id)));
+        let terms = Terms::new(if has_workloads { Severity::Warning } else { Severity::Note }, Phases::Both);
+        for gateway in links.follow(&pool, Link::Subnet, Kind::Nat) {
+            found.need(pool, [gateway], terms.clone(), || egress_story("what gives its subnets a way out"));
+        }
+    }
+    for cluster in links.all(Kind::Cluster).filter(|cluster| cluster.has(Trait::BringsOwnEgress)) {
+        for association in associations.of(&links.targets(&cluster, Link::Subnet, Kind::Subnet)) {
+            found.need(cluster, [association], terms.clone(), || {
+                Story::new(
+                    "what ties its subnet to a route table or NAT gateway",
+                    "The cluster's outbound type leaves the way out to its subnet, and AKS checks that it is there.",
+                    "If the cluster is created first, the request is refused.",
+                )
+            });
+        }
+    }
+}
+
+/// The rules of the nodes' own security groups that let them out, or let the control plane in.
+fn node_rules<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, pools: &[Item<'a, Cloud>]) {
+    let links = &all.links;
+    let rules = links.referrers(Kind::SecurityRule, Link::SecurityGroup, Kind::SecurityGroup);
+    let groups_of = |items: Vec<Item<'a, Cloud>>| -> Vec<_> {
+        items
+            .iter()
+            .flat_map(|item| links.follow(item, Link::SecurityGroup, Kind::SecurityGroup))
+            .map(Target::of)
+            .collect()
+    };
+    for &pool in pools {
+        let control_plane = groups_of(links.follow(&pool, Link::Cluster, Kind::Cluster));
+        for rule in rules.of(&groups_of(links.follow(&pool, Link::Template, Kind::Template))) {
+            let peers = links.targets(&rule, Link::Peer, Kind::SecurityGroup);
+            if rule.has(Trait::Egress) || peers.iter().any(|peer| control_plane.contains(peer)) {
+                found.need(pool, [rule], Terms::warning(Phases::Both), || {
+                    egress_story("a security group rule that carries its nodes' traffic")
+                });
+            }
+        }
+    }
+}
+
+/// Private GKE nodes reach Google without a NAT, and so join the cluster, but reach no other registry.
+fn cloud_nat<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, pools: &[Item<'a, Cloud>]) {
+    let links = &all.links;
+    let routers = links.referrers(Kind::Router, Link::Network, Kind::Network);
+    let gateways = links.referrers(Kind::Nat, Link::Router, Kind::Router);
+    for &pool in pools {
+        for cluster in
+            links.follow(&pool, Link::Cluster, Kind::Cluster).iter().filter(|cluster| cluster.has(Trait::PrivateNodes))
+        {
+            let routers: Vec<_> =
+                routers.of(&links.targets(cluster, Link::Network, Kind::Network)).into_iter().map(Target::of).collect();
+            let has_workloads =
+                all.releases.iter().any(|release| release.site.cluster == all.clusters.of_cluster(*cluster));
+            let terms = Terms::new(if has_workloads { Severity::Warning } else { Severity::Note }, Phases::Both);
+            found.need(pool, gateways.of(&routers), terms, || {
+                egress_story("the NAT that gives its private nodes a way out")
+            });
+        }
+    }
+}
+
+fn private_endpoints<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let links = &all.links;
+    for cluster in links.all(Kind::Cluster) {
+        let groups = links.targets(&cluster, Link::SecurityGroup, Kind::SecurityGroup);
+        let opens = |rule: &Item<'a, Cloud>| {
+            let is_on_primary = links
+                .follow(rule, Link::SecurityGroup, Kind::Cluster)
+                .iter()
+                .any(|other| Target::of(*other) == Target::of(cluster));
+            let is_on_own = links
+                .targets(rule, Link::SecurityGroup, Kind::SecurityGroup)
+                .iter()
+                .any(|group| groups.contains(group));
+            // In a library, a rule that is off by default and opens the cluster's own group is there for private endpoints.
+            let is_for_private = is_on_primary && rule.site.instance.presence == Presence::Dormant;
+            rule.has(Trait::AdmitsHttps)
+                && (cluster.has(Trait::PrivateEndpoint) && (is_on_primary || is_on_own) || is_for_private)
+        };
+        let rules: Vec<_> = links.all(Kind::SecurityRule).filter(opens).collect();
+        let id = all.clusters.of_cluster(cluster);
+        for (site, _) in all.managed_in_cluster().filter(|(site, _)| !rules.is_empty() && site.cluster == id) {
+            found.need(site, rules.iter().copied(), Terms::warning(Phases::Both), || {
+                Story::new(
+                    "the rule that opens the cluster's private endpoint",
+                    "The API has no public address, so the provider reaches it only through this rule.",
+                    "Before the rule exists, or after it is gone, every request times out.",
+                )
+                .showing("dial tcp …:443: i/o timeout")
+            });
+        }
+    }
+}
+
+fn egress_story(subject: &str) -> Story {
+    Story::new(
+        subject,
+        "Nodes must reach the control plane and image registries. A subnet or security group exists before its routes and rules do.",
+        "Nodes that start first may fail to join. On a destroy the path can go first: the nodes go dark, and hooks and controllers on them hang.",
+    )
+    .showing("NodeCreationFailure: Instances failed to join the kubernetes cluster")
+}

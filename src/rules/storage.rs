@@ -1,0 +1,78 @@
+//! A claim needs the volume that it names, and the driver that makes and deletes its disk.
+
+use super::inventory::{Inventory, Item};
+use super::need::{Found, Terms};
+use crate::audit::Story;
+use crate::model::object::{Kube, Spec};
+use crate::model::{Name, Object, Phases};
+
+rule!(
+    "storage",
+    Warning,
+    "A volume claim does not wait for its volume or its CSI driver",
+    [
+        "persistent volume*still exists",
+        "waiting for a volume to be created",
+        "unbound immediate persistentvolumeclaims",
+        "kubernetes.io/pv-protection",
+    ]
+);
+
+const EBS: &str = "ebs.csi.aws.com";
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let drivers = all.select(|object| if let Object::Provisioner(name) = object { Some(name) } else { None });
+    for &kube in &all.kubes {
+        let classes = match &kube.object.spec {
+            Spec::Claim { volume: Some(volume), .. } => {
+                let terms = Terms::warning(Phases::Both).referring(&["spec", "volume_name"], &["metadata", "name"]);
+                found.need(
+                    kube,
+                    all.named(kube.site, "PersistentVolume", None, volume).iter().copied(),
+                    terms,
+                    volume_story,
+                );
+                continue;
+            }
+            Spec::Claim { class, .. } => class.as_slice(),
+            Spec::Workload(pods) => &pods.storage_classes,
+            _ => continue,
+        };
+        for (provisioner, phases) in classes.iter().filter_map(|class| provisioner(all, kube, class)) {
+            let suppliers = drivers
+                .iter()
+                .filter(|driver| driver.site.cluster == kube.site.cluster && driver.as_str() == provisioner);
+            found.need(kube, suppliers.copied(), Terms::warning(phases), driver_story);
+        }
+    }
+}
+
+/// What provisions a class, and when a claim needs it. A disk that is retained needs nothing to delete it.
+fn provisioner<'a>(all: &'a Inventory<'a>, claim: Item<'a, Kube>, class: &Name) -> Option<(&'a str, Phases)> {
+    match all.named(claim.site, "StorageClass", None, class).first().map(|class| &class.object.spec) {
+        Some(Spec::StorageClass { retains: true, .. }) => None,
+        Some(Spec::StorageClass { provisioner, .. }) => {
+            let name = provisioner.as_ref()?.known()?;
+            Some((if name == "kubernetes.io/aws-ebs" { EBS } else { name }, Phases::Both))
+        }
+        // EKS brings this class itself, and hands its volumes to the EBS driver.
+        _ => class.is("gp2").then_some((EBS, Phases::Both)),
+    }
+}
+
+fn volume_story() -> Story {
+    Story::new(
+        "the volume that it names",
+        "A claim binds only once its volume exists, and a bound volume cannot be deleted.",
+        "A destroy that starts with the volume hangs on it until the claim is gone, or until the wait runs out.",
+    )
+    .showing("Persistent volume … still exists (Bound)")
+}
+
+fn driver_story() -> Story {
+    Story::new(
+        "the CSI driver of its storage class",
+        "The driver creates the claim's disk, and deletes it when the claim goes.",
+        "A destroy can remove the driver first. The disk is then left behind and still billed, and the namespace can hang in Terminating.",
+    )
+}

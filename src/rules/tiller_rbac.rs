@@ -1,0 +1,186 @@
+//! Helm 2 does everything through Tiller, so a release needs Tiller and Tiller's rights.
+
+use rustc_hash::FxHashMap;
+
+use super::inventory::{Inventory, Site};
+use super::login::need_rights;
+use super::need::{Found, Terms};
+use crate::Severity;
+use crate::audit::Story;
+use crate::knowledge::version;
+use crate::model::object::{Account, Spec};
+use crate::model::{Match, Name, Object, Phases, Value};
+
+rule!(
+    "tiller-rbac",
+    Error,
+    "A Helm release does not wait for Tiller, its account or its binding",
+    [
+        "configmaps is forbidden",
+        "could not find tiller",
+        "could not find a ready tiller pod",
+        "tiller was not found",
+        "no available release name found",
+        "forbidden*:tiller\"",
+    ]
+);
+
+const HOME: &str = "kube-system";
+const HELM_3: &str = "This input shows Helm 3, which does not use Tiller. If nothing else does, deleting Tiller's leftovers is the other way out.";
+
+/// A Deployment of Tiller, or a command that makes one.
+struct Installer<'a> {
+    site: Site<'a>,
+    account: Option<Name>,
+    namespace: Name,
+    is_command: bool,
+}
+
+/// The Tiller that a provider talks to.
+struct Tiller<'a> {
+    namespace: Name,
+    account: Option<Account>,
+    installers: Vec<Site<'a>>,
+}
+
+fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
+    let installers = installers(all);
+    for installer in installers.iter().filter(|installer| installer.is_command) {
+        if let Some(account) = account(all, installer.site, installer.account.as_ref(), Some(&installer.namespace)) {
+            need_account(all, found, (installer.site, None), &account, Terms::new(Severity::Error, Phases::Both), None);
+        }
+    }
+    let mut tillers = FxHashMap::default();
+    for &release in all.releases.iter().filter(|release| !release.is_addon) {
+        let (site, provider) = (release.site, all.provider(release.site));
+        let tiller = tillers.entry(site.instance.provider).or_insert_with(|| tiller_of(all, site, &installers));
+        let uses_tiller = provider.is_some_and(|provider| provider.settings.tiller.is_some());
+        let is_helm_3 = provider.is_some_and(|provider| {
+            provider.kind != "helm"
+                || provider.version.as_ref().is_some_and(|allowed| version::within(allowed, ">=1") == Some(true))
+        });
+        let remark = (is_helm_3 && !uses_tiller).then_some(HELM_3);
+        let terms =
+            Terms { provider: provider.map(|provider| provider.node), ..Terms::new(Severity::Error, Phases::Both) };
+        if let Some(account) = &tiller.account {
+            let namespace = all.or_default_namespace(site, release.namespace.as_ref());
+            need_account(all, found, (site, Some(&namespace)), account, terms.clone(), remark);
+        }
+        found.need(site, tiller.installers.iter().copied(), terms, move || installer_story().remarking(remark));
+        if all.behaviour.self_contained && uses_tiller && tiller.installers.is_empty() {
+            let namespace = all.show(&tiller.namespace);
+            let story = Story {
+                subject: format!("uses a Tiller in `{namespace}` that nothing installs or adopts"),
+                ..installer_story()
+            };
+            let advice = format!(
+                "Declare the namespace `{namespace}` with `installTiller: true` or `useTiller: true`, or name one that has a Tiller in `tillerNamespace`."
+            );
+            found.fault(site.node(), Severity::Warning, story, advice);
+        }
+    }
+}
+
+fn installers<'a>(all: &'a Inventory<'a>) -> Vec<Installer<'a>> {
+    let of = |site: Site<'a>, object: &Object| {
+        let (account, namespace, is_command) = match object {
+            Object::TillerInstaller { account, namespace } => {
+                (account, namespace.clone().unwrap_or_else(|| HOME.into()), true)
+            }
+            Object::Kube(kube) => match &kube.spec {
+                Spec::Workload(pods)
+                    if kube.kind == "Deployment" && (pods.is_tiller || kube.name.as_ref()?.is("tiller-deploy")) =>
+                {
+                    (&pods.account, all.or_default_namespace(site, kube.namespace.as_ref()), false)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Installer { site, account: account.clone(), namespace, is_command })
+    };
+    all.sites.iter().flat_map(|&site| site.instance.objects.iter().filter_map(move |object| of(site, object))).collect()
+}
+
+fn tiller_of<'a>(all: &'a Inventory<'a>, site: Site<'a>, installers: &[Installer<'a>]) -> Tiller<'a> {
+    let settings = all.provider(site).and_then(|provider| provider.settings.tiller.clone()).unwrap_or_default();
+    let mut candidates: Vec<_> = installers.iter().filter(|installer| installer.site.cluster == site.cluster).collect();
+    let wanted = settings.namespace.clone().unwrap_or_else(|| HOME.into());
+    // Without a namespace of its own, a provider may be given one by the environment.
+    if settings.namespace.is_some() || candidates.len() > 1 {
+        candidates.retain(|installer| installer.namespace == wanted);
+    }
+    let namespace = settings.namespace.as_ref().or(candidates.first().map(|installer| &installer.namespace));
+    let name = settings.account.as_ref().or(candidates.iter().find_map(|installer| installer.account.as_ref()));
+    Tiller {
+        account: account(all, site, name, namespace),
+        namespace: wanted,
+        installers: candidates.iter().map(|installer| installer.site).collect(),
+    }
+}
+
+/// The account that is named, or else one called `tiller`, in the namespace where the stack has it.
+fn account<'a>(
+    all: &'a Inventory<'a>,
+    site: Site<'a>,
+    name: Option<&Name>,
+    namespace: Option<&Name>,
+) -> Option<Account> {
+    let name = name.cloned().unwrap_or_else(|| "tiller".into());
+    let mut known = Vec::new();
+    for &kube in all.kubes.iter().filter(|kube| kube.site.cluster == site.cluster) {
+        match &kube.spec {
+            Spec::Account { .. } if kube.name.as_ref() == Some(&name) => known.extend(all.namespace(kube)),
+            Spec::Binding(binding) => known.extend(
+                binding.accounts.iter().filter(|subject| subject.name == name).map(|subject| subject.namespace.clone()),
+            ),
+            _ => {}
+        }
+    }
+    let wanted = namespace.cloned().unwrap_or_else(|| HOME.into());
+    let fits = |other: &&Name| namespace.is_none() || other.compare(&wanted) != Match::Different;
+    match known.iter().find(|other| **other == wanted).or_else(|| known.iter().find(fits)) {
+        Some(namespace) => Some(Account { name, namespace: namespace.clone() }),
+        // A plan hides the name, and shows only the resource that it is read from.
+        None => all.accounts_behind(site, &Value::text(name)).into_iter().next(),
+    }
+}
+
+fn need_account<'a>(
+    all: &'a Inventory<'a>,
+    found: &mut Found<'a>,
+    by: (Site<'a>, Option<&Name>),
+    account: &Account,
+    terms: Terms,
+    remark: Option<&'static str>,
+) {
+    let user = format!("{}:{}", all.show(&account.namespace), all.show(&account.name));
+    let rights = move |what: &str| {
+        Story::new(
+            format!("{what} that gives Tiller its rights"),
+            "Helm 2 installs and deletes releases through Tiller, a pod that can do only what its ServiceAccount is bound to.",
+            "A destroy can remove the permission first. Tiller can then no longer delete the release, which is stranded. A first apply can fail the same way.",
+        )
+        .showing(format!("configmaps is forbidden: User \"system:serviceaccount:{user}\" cannot list resource \"configmaps\""))
+        .remarking(remark)
+    };
+    need_rights(all, found, by, account, &terms, rights);
+    found.need(by.0, all.account_objects(by.0, account).iter().copied(), terms, move || {
+        Story::new(
+            "Tiller's ServiceAccount",
+            "Helm 2 installs and deletes releases through Tiller, a pod that signs in as this account.",
+            "Without the account Tiller cannot start, and once it is deleted Tiller's token stops working, so the release is stranded.",
+        )
+        .showing("Unauthorized")
+        .remarking(remark)
+    });
+}
+
+fn installer_story() -> Story {
+    Story::new(
+        "what installs Tiller",
+        "Helm 2 installs and deletes releases through Tiller, which must be running for both.",
+        "An install that starts before Tiller is there fails, and so does a delete that starts after it is gone.",
+    )
+    .showing("could not find a ready tiller pod")
+}
