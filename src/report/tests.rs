@@ -9,14 +9,12 @@ use crate::audit::{Hazard, Judgement, Race, Remedy, Story, Verdict};
 use crate::fix::{Applicability, Fix, Snippet};
 use crate::input::Target;
 use crate::model::{Engine, NodeId, NodeKind, Phases, Reason, Stack};
-use crate::rules::Rule;
 use crate::source::Span;
 
 const HOSTILE: &str =
     "<script>alert(1)</script> `x` ``` | @name ::warning:: \"q\" 'r'\n::error::x\r\u{1b}[31m ##[y] %0A";
 const FORMATS: [Format; 7] =
     [Format::Text, Format::Json, Format::Markdown, Format::Html, Format::Sarif, Format::Github, Format::Gitlab];
-static RULE: Rule = Rule { id: "namespace", level: Severity::Error, summary: "Needs its namespace", page: "# Page" };
 
 struct Scene {
     sources: Sources,
@@ -59,7 +57,7 @@ impl Scene {
             remarks: vec![text()],
         };
         self.audited.judgement.hazards.push_mut(Hazard {
-            rule: &RULE,
+            rule: crate::rules::find("namespace").unwrap(),
             severity: Severity::Error,
             dependent,
             prerequisite: Some(prerequisite),
