@@ -1,28 +1,90 @@
 //! Reads Terraform and OpenTofu: source, plans and state, alone or joined.
+//!
+//! `config` decodes each module, `tree` follows the calls, `graph` adds the edges, and `eval` the instances.
 
+mod config;
+mod downloads;
+mod eval;
 pub mod functions;
+mod graph;
+mod recorded;
+mod roots;
 pub mod syntax;
+mod tree;
+mod variables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use super::{Document, Problem, Reading, Workspace};
+pub use recorded::read_recorded;
+pub use roots::find_roots;
 
-/// The roots at or below a directory, as real paths in a fixed order. It is a problem if there are none.
-pub fn find_roots(_workspace: &Workspace, _directory: &Path) -> Result<Vec<PathBuf>, Problem> {
-    Ok(Vec::new())
-}
+use super::{Document, Reading, Workspace};
+use crate::model::{Engine, Stack};
+use config::{Config, Kind, files};
+use eval::Inputs;
+use graph::{Builder, Providers};
+use recorded::Record;
+use tree::{Planned, ROOT, Tree};
+use variables::Variables;
 
 /// One root, with the modules that it calls.
-pub fn read_root(_workspace: &Workspace, _directory: &Path) -> Reading {
-    Reading::default()
+pub fn read_root(workspace: &Workspace, directory: &Path) -> Reading {
+    let root = files::load(workspace, directory);
+    if root.files == 0 {
+        return Reading { unread: root.unread, ..Reading::default() };
+    }
+    read_source(workspace, &Tree::load(workspace, directory, Arc::new(root), &Planned::default(), true))
 }
 
 /// One configuration file on its own, such as a pasted snippet.
-pub fn read_snippet(_workspace: &Workspace, _document: &Document) -> Reading {
-    Reading::default()
+pub fn read_snippet(workspace: &Workspace, document: &Document) -> Reading {
+    // A file on disk is read as such where it can be, so that it can be patched.
+    let on_disk = document.path.as_ref().and_then(|path| workspace.sources.read(path).ok());
+    let parsed = on_disk.and_then(|file| workspace.parser.configuration(&file).ok()).map(Ok).unwrap_or_else(|| {
+        let text = "\n".repeat(document.first_line.saturating_sub(1) as usize) + &document.text;
+        let file = workspace.sources.add(&document.name, text.into_bytes());
+        workspace.parser.configuration(&file).map_err(|error| files::broken(&file, &error))
+    });
+    match parsed {
+        Ok(file) => {
+            let root = Arc::new(Config::decode(&[file], &[]));
+            read_source(workspace, &Tree::load(workspace, &document.directory, root, &Planned::default(), false))
+        }
+        Err(problem) => Reading { unread: vec![problem], ..Reading::default() },
+    }
 }
 
-/// The JSON of a plan or of state. It is joined with `source`, or else with the files beside it if they match.
-pub fn read_recorded(_workspace: &Workspace, _document: &Document, _source: Option<&Path>) -> Reading {
-    Reading::default()
+fn read_source(workspace: &Workspace, tree: &Tree) -> Reading {
+    let mut reading = Reading::default();
+    let variables = Variables::read(workspace, &tree.directory);
+    let library = is_library(tree.config(ROOT), &variables);
+    let mut builder = start(workspace, tree, &variables, &mut reading);
+    builder.stack.library = library;
+    let inputs = Inputs { workspace, tree, variables: &variables, record: &Record::default(), library };
+    eval::deploy(inputs, &mut builder, &mut reading);
+    Reading { stack: Some(builder.finish()), ..reading }
+}
+
+/// Builds the declared graph, and notes what could not be read on the way there.
+fn start<'a>(workspace: &Workspace, tree: &'a Tree, variables: &Variables, reading: &mut Reading) -> Builder<'a> {
+    reading.files += tree.files;
+    reading.unread.extend(tree.unread.iter().chain(&variables.unread).cloned());
+    reading.notices.extend(tree.notices.iter().chain(&variables.notices).cloned());
+    let locked = if tree.config(ROOT).from_plan {
+        Default::default()
+    } else {
+        downloads::locked_versions(workspace, &tree.directory)
+    };
+    let stack = Stack::new(Engine::Terraform, workspace.sources.display(&tree.directory));
+    Builder::new(tree, stack, Providers::new(tree, locked))
+}
+
+/// A module meant for callers configures no provider or backend, and nothing gives its variables values.
+fn is_library(root: &Config, variables: &Variables) -> bool {
+    let is_given = |name: &str| variables.get(name).is_some();
+    !(root.has_backend
+        || variables.has_file
+        || root.of_kind(Kind::Provider).any(|(_, provider)| provider.configures())
+        || root.of_kind(Kind::Variable).any(|(_, variable)| is_given(&variable.key.name)))
 }

@@ -1,0 +1,119 @@
+//! Sorts the top-level blocks of a module's files into items.
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use super::files::problem_at;
+use super::{Config, Import, Item, Key, Kind, Requirement, SharedBlock};
+use super::{implied_provider, overrides, provider_source, references};
+use crate::input::terraform::syntax::{Block, Expr, ExprKind, ParsedFile, Step};
+
+impl Config {
+    pub fn decode(primary: &[Arc<ParsedFile>], overriding: &[Arc<ParsedFile>]) -> Self {
+        let mut config = Self { files: primary.len() + overriding.len(), ..Self::default() };
+        for file in primary {
+            for item in items_of(file) {
+                config.declare(file, item);
+            }
+        }
+        for item in overriding.iter().flat_map(items_of) {
+            config.replace(item);
+        }
+        let files = || primary.iter().chain(overriding);
+        for block in files().flat_map(|file| file.body.blocks_of("terraform")) {
+            config.read_settings(block);
+        }
+        config.choose_providers();
+        config.resolve_references();
+        let imports = files().flat_map(|file| file.body.blocks_of("import"));
+        config.imports = imports.filter_map(|block| import(&config, block)).collect();
+        config
+    }
+
+    fn declare(&mut self, file: &ParsedFile, item: Item) {
+        let (key, header) = (item.key.clone(), item.block.header);
+        if !self.add(item) {
+            let message = format!("{key} is declared twice, and only the first is audited");
+            self.notices.push(problem_at(&file.source, header, &message, "remove or rename one of them"));
+        }
+    }
+
+    fn replace(&mut self, item: Item) {
+        match self.find(&item.key).and_then(|index| self.items.get_mut(index)) {
+            Some(base) if item.key.kind == Kind::Local => *base = item,
+            Some(base) => base.block = overrides::merge(&base.block, &item.block).into(),
+            None => _ = self.add(item),
+        }
+    }
+
+    fn read_settings(&mut self, block: &Block) {
+        self.has_backend |= block.body.blocks.iter().any(|inner| inner.kind == "backend" || inner.kind == "cloud");
+        for entry in block.body.blocks_of("required_providers").flat_map(|inner| &inner.body.attributes) {
+            let source = provider_source(text_in(&entry.value, "source").unwrap_or(&entry.name));
+            let version = entry.value.as_text().or_else(|| text_in(&entry.value, "version")).map(SmolStr::from);
+            self.requirements.insert(entry.name.clone(), Requirement { source, version });
+        }
+    }
+
+    fn choose_providers(&mut self) {
+        for index in 0..self.items.len() {
+            let item = &self.items[index];
+            if item.key.kind.is_resource() {
+                let named = item.argument("provider").and_then(|expr| self.choice_in(expr));
+                let implied = || self.choice(implied_provider(&item.key.family), SmolStr::default());
+                self.items[index].provider = Some(named.unwrap_or_else(implied));
+            }
+        }
+    }
+}
+
+fn items_of(file: &Arc<ParsedFile>) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (index, block) in file.body.blocks.iter().enumerate() {
+        let shared = || SharedBlock::InFile(file.clone(), index);
+        match block.kind.as_str() {
+            "locals" => items.extend(block.body.attributes.iter().enumerate().map(|(attribute, local)| Item {
+                attribute,
+                ..Item::new(Key::named(Kind::Local, local.name.clone()), shared())
+            })),
+            "check" => {
+                let scoped = block.body.blocks_of("data");
+                items.extend(scoped.filter_map(|data| Some(Item::new(key_of(data)?, data.clone().into()))));
+            }
+            _ => items.extend(key_of(block).map(|key| Item::new(key, shared()))),
+        }
+    }
+    items
+}
+
+fn key_of(block: &Block) -> Option<Key> {
+    Some(match (block.kind.as_str(), &*block.labels) {
+        ("resource", [family, name]) => Key::new(Kind::Resource, family.clone(), name.clone()),
+        ("data", [family, name]) => Key::new(Kind::Data, family.clone(), name.clone()),
+        ("ephemeral", [family, name]) => Key::new(Kind::Ephemeral, family.clone(), name.clone()),
+        ("variable", [name]) => Key::named(Kind::Variable, name.clone()),
+        ("output", [name]) => Key::named(Kind::Output, name.clone()),
+        ("module", [name]) => Key::named(Kind::Call, name.clone()),
+        ("provider", [name]) => {
+            let alias = block.body.attribute("alias").and_then(|alias| alias.value.as_text());
+            Key::new(Kind::Provider, name.clone(), alias.unwrap_or_default())
+        }
+        _ => return None,
+    })
+}
+
+fn text_in<'a>(object: &'a Expr, key: &str) -> Option<&'a str> {
+    let ExprKind::Object(entries) = &object.kind else { return None };
+    entries.iter().find(|(name, _)| name.as_text() == Some(key))?.1.as_text()
+}
+
+fn import(config: &Config, block: &Block) -> Option<Import> {
+    let ExprKind::Path(root, steps) = &block.body.attribute("to")?.value.kind else { return None };
+    let named = steps.iter().filter_map(|step| if let Step::Attribute(name) = step { Some(name) } else { None });
+    let names: Vec<_> = std::iter::once(root).chain(named).cloned().collect();
+    let (modules, [family, name]) = names.split_last_chunk()?;
+    let calls = modules.iter().skip(1).step_by(2).map(|call| Key::named(Kind::Call, call.clone())).collect();
+    let resource = Key::new(Kind::Resource, family.clone(), name.clone());
+    Some(Import { calls, resource, references: references::of_import(config, block) })
+}

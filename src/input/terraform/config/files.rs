@@ -1,0 +1,91 @@
+//! Which files of a directory make up a module, and reading them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Config;
+use crate::input::terraform::syntax::{ParsedFile, SyntaxError};
+use crate::input::{Problem, Workspace};
+use crate::source::{ReadError, SourceFile, Sources, Span};
+
+/// Each of Terraform's endings, with the one of OpenTofu that takes its place.
+const ENDINGS: [(&str, &str); 2] = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+
+/// The name without its ending, if it is that of a configuration file. Editors' leftovers are not.
+pub fn stem(name: &str) -> Option<&str> {
+    let mut endings = ENDINGS.iter().flat_map(|&(terraform, tofu)| [terraform, tofu]);
+    endings.find_map(|ending| name.strip_suffix(ending)).filter(|_| !name.starts_with('.'))
+}
+
+/// The names of the entries that are not directories, sorted.
+pub fn names_in(directory: &Path) -> std::io::Result<Vec<String>> {
+    let files = fs::read_dir(directory)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
+    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+/// The configuration files of a directory, in name order.
+pub fn list(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let names = names_in(directory)?;
+    let is_replaced = |name: &str| {
+        let twin = ENDINGS.iter().find_map(|(terraform, tofu)| Some(name.strip_suffix(terraform)?.to_owned() + tofu));
+        twin.is_some_and(|twin| names.binary_search(&twin).is_ok())
+    };
+    let wanted = names.iter().filter(|name| stem(name).is_some() && !is_replaced(name));
+    Ok(wanted.map(|name| directory.join(name)).collect())
+}
+
+pub fn parse(workspace: &Workspace, path: &Path) -> Result<Arc<ParsedFile>, Problem> {
+    let source = workspace.sources.read(path).map_err(|error| unreadable(&workspace.sources, path, &error))?;
+    workspace.parser.configuration(&source).map_err(|error| broken(&source, &error))
+}
+
+/// The module in a directory. A file that cannot be read is recorded, and the others are still used.
+pub fn load(workspace: &Workspace, directory: &Path) -> Config {
+    let paths = match list(directory) {
+        Ok(paths) => paths,
+        Err(error) => {
+            return Config {
+                unread: vec![unreadable(&workspace.sources, directory, &error.into())],
+                ..Config::default()
+            };
+        }
+    };
+    let parsed: Vec<_> = paths.par_iter().map(|path| parse(workspace, path)).collect();
+    let (mut primary, mut overrides, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, result) in paths.iter().zip(parsed) {
+        match result {
+            Ok(file) if is_override(path) => overrides.push(file),
+            Ok(file) => primary.push(file),
+            Err(problem) => unread.push(problem),
+        }
+    }
+    Config { unread, ..Config::decode(&primary, &overrides) }
+}
+
+fn is_override(path: &Path) -> bool {
+    let stem = path.file_name().and_then(|name| stem(name.to_str()?));
+    stem.is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
+}
+
+pub fn unreadable(sources: &Sources, path: &Path, error: &ReadError) -> Problem {
+    let help = match error {
+        ReadError::Outside => "move it into the repository; links that lead out of it are not followed",
+        ReadError::TooLarge => "split it into smaller files",
+        ReadError::NotAFile | ReadError::Io(_) => "check that it exists and that you may read it",
+    };
+    Problem::about(&sources.display(path), format!("cannot read it: {error}"), help)
+}
+
+pub fn broken(source: &SourceFile, error: &SyntaxError) -> Problem {
+    let help = "correct the file; `terraform validate` explains syntax errors in full";
+    problem_at(source, Span { file: source.id, start: error.offset, end: error.offset }, &error.message, help)
+}
+
+pub fn problem_at(source: &SourceFile, span: Span, message: &str, help: &str) -> Problem {
+    Problem { line: Some(source.position(span.start).0), ..Problem::about(&source.name, message, help) }
+}

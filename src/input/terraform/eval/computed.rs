@@ -1,0 +1,103 @@
+//! Attributes that a provider computes from the configuration alone.
+
+use super::Evaluator;
+use super::scope::Scope;
+use crate::input::terraform::config::{Item, Kind};
+use crate::model::{Name, Value};
+use crate::yaml;
+
+impl Evaluator<'_> {
+    /// `unknown` gives the attribute as an unknown.
+    pub(super) fn computed(
+        &self,
+        item: &Item,
+        name: &str,
+        scope: Scope<'_>,
+        unknown: &dyn Fn() -> Value,
+    ) -> Option<Value> {
+        let argument = |name: &str| Some(self.field(&item.block.body, name, scope)).filter(|value| !value.is_null());
+        let render = |text: &Value| {
+            let variables = single(argument("vars").unwrap_or_default());
+            self.template_text(text, &variables, item.block.header, scope)
+        };
+        let file = |path: Value| Some(self.observe(|| self.apply("file", &[path])).0);
+        match (item.key.kind == Kind::Resource, item.key.family.as_str(), name) {
+            (_, "template_file", "rendered") => Some(render(&argument("template")?)),
+            (false, "local_file", "content") => file(argument("filename")?).filter(Value::is_known),
+            (false, "null_data_source", "outputs") => argument("inputs").map(single),
+            (true, "terraform_data", "output") => argument("input"),
+            (false, "http", "response_body" | "body") => {
+                Some(self.symbols.derive("http", vec![argument("url")?, unknown()]))
+            }
+            (_, "kubernetes_namespace" | "kubernetes_namespace_v1", "id") => {
+                Some(single(argument("metadata")?).get("name").clone()).filter(|name| !name.is_null())
+            }
+            (true, "helm_release", "id") => argument("name"),
+            (true, "helm_release", "metadata") => {
+                let known = ["name", "namespace", "version"].into_iter();
+                Some(Value::map(known.filter_map(|name| Some((name, argument(name)?)))))
+            }
+            (false, "kubectl_file_documents", "documents" | "manifests") => {
+                Some(self.split(&[argument("content")?], name == "manifests"))
+            }
+            (false, "kubectl_path_documents", "documents" | "manifests") => {
+                let is_template = argument("disable_template").and_then(|flag| flag.as_bool()) != Some(true);
+                let texts = self.matching(argument("pattern")?.as_str()?)?.into_iter().filter_map(file);
+                let texts: Vec<_> = texts.map(|text| if is_template { render(&text) } else { text }).collect();
+                Some(self.split(&texts, name == "manifests"))
+            }
+            _ => None,
+        }
+    }
+
+    /// The paths that a glob matches.
+    fn matching(&self, glob: &str) -> Option<Vec<Value>> {
+        let literal = glob.split(['*', '?', '[']).next()?;
+        let (directory, pattern) = match literal.rfind('/') {
+            Some(slash) => (glob.get(..slash)?, glob.get(slash + 1..)?),
+            None => (".", glob),
+        };
+        let names = self.apply("fileset", &[Value::text(directory), Value::text(pattern)]);
+        let paths =
+            names.items().iter().filter_map(|name| Some(Value::text(format!("{directory}/{}", name.as_str()?))));
+        names.is_known().then(|| paths.collect())
+    }
+
+    /// The documents in YAML texts, each as text: in a list, or else in a map by their path in the API.
+    fn split(&self, texts: &[Value], as_map: bool) -> Value {
+        let mut documents = Vec::new();
+        for text in texts {
+            self.budget.spend_bytes(text.weight());
+            match text {
+                Value::Text(text) if let Ok(found) = yaml::documents(text.raw()) => documents.extend(found),
+                _ => return self.symbols.derive(if as_map { "manifests" } else { "documents" }, texts.to_vec()),
+            }
+        }
+        let encoded = documents.iter().map(|document| Value::text(yaml::encode(&document.value)));
+        if as_map {
+            Value::map(documents.iter().map(|document| api_path(&document.value)).zip(encoded))
+        } else {
+            Value::list(encoded.collect())
+        }
+    }
+}
+
+/// A map, whether it is written as an argument or, as 0.11 allows, as a block.
+fn single(value: Value) -> Value {
+    if let [only @ Value::Map(_)] = value.items() { only.clone() } else { value }
+}
+
+fn api_path(manifest: &Value) -> Name {
+    let text = |value: &Value| value.to_name().unwrap_or_default();
+    let (version, kind) = (text(manifest.get("apiVersion")), text(manifest.get("kind")).raw().to_ascii_lowercase());
+    let metadata = manifest.get("metadata");
+    let namespace = metadata.get("namespace").to_name().map(|name| format!("/namespaces/{}", name.raw()));
+    let root = if version.is("v1") { "api" } else { "apis" };
+    let plural = match kind.strip_suffix('y') {
+        Some(stem) => format!("{stem}ies"),
+        None if kind.ends_with('s') => format!("{kind}es"),
+        None => format!("{kind}s"),
+    };
+    let name = text(metadata.get("name"));
+    format!("/{root}/{}{}/{plural}/{}", version.raw(), namespace.unwrap_or_default(), name.raw()).into()
+}

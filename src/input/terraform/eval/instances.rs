@@ -1,0 +1,189 @@
+//! `count` and `for_each`: which instances a resource, a module call or a `dynamic` block has.
+
+use std::rc::Rc;
+
+use super::access::Elements;
+use super::operators::{CONDITIONAL, is_empty, operand};
+use super::scope::{Element, Frame, FrameId, Member, Scope};
+use super::{Evaluator, Task};
+use crate::input::terraform::config::Item;
+use crate::input::terraform::recorded::instance_key;
+use crate::input::terraform::syntax::Expr;
+use crate::model::{List, Map, Origin, Presence, Value};
+
+#[derive(Debug, Default)]
+pub struct Expansion {
+    pub members: Vec<Rc<Member>>,
+    /// For a call to a module that is read, one for each member.
+    pub frames: Vec<FrameId>,
+}
+
+pub struct Repetition {
+    pub elements: Elements,
+    pub presence: Presence,
+    /// By `count`, so a reference yields a list. Otherwise it yields a map.
+    is_counted: bool,
+    by_default: bool,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn expansion(&self, frame: FrameId, index: usize) -> Rc<Expansion> {
+        self.settle(|| self.demand(Task::Item(frame, index)));
+        self.expansions.borrow().get(&(frame, index)).cloned().unwrap_or_default()
+    }
+
+    /// The instance of a block that does not repeat. It inherits from the instance of its module.
+    pub(super) fn sole_member(&self, frame: FrameId, item: usize) -> Member {
+        match &self.frame(frame).call {
+            Some(call) => Member { frame, item, each: None, ..Member::clone(call) },
+            None => {
+                let (key, guards) = Default::default();
+                Member { frame, item, key, each: None, presence: Presence::Certain, guards }
+            }
+        }
+    }
+
+    /// Works out the instances of an item, and returns what a reference to it yields.
+    pub(super) fn expand(&self, frame: FrameId, index: usize) -> Value {
+        let item = self.item(frame, index);
+        let base = self.sole_member(frame, index);
+        let repetition = self.recorded_repetition(&base, item).or_else(|| self.repetition(item, Scope::of(frame)));
+        let members = match &repetition {
+            Some(repetition) => self.repeat_member(base, item, repetition),
+            None => vec![Rc::new(base)],
+        };
+        if self.is_unwinding() {
+            return Value::Null;
+        }
+        let frames = self.enter(&members);
+        let mut values: Vec<_> = if frames.is_empty() {
+            members.iter().map(|member| self.whole(member.clone())).collect()
+        } else {
+            frames.iter().map(|frame| Value::Handle(frame.0)).collect()
+        };
+        self.expansions.borrow_mut().insert((frame, index), Rc::new(Expansion { members, frames }));
+        match repetition {
+            None => values.pop().unwrap_or_default(),
+            Some(Repetition { elements, is_counted: true, .. }) => List::new(values, false, elements.open).into(),
+            Some(Repetition { elements, .. }) => {
+                let keys = elements.items.into_iter().map(|element| self.name(element.key));
+                Map::new(keys.zip(values).collect(), elements.open).into()
+            }
+        }
+    }
+
+    fn repeat_member(&self, base: Member, item: &Item, repetition: &Repetition) -> Vec<Rc<Member>> {
+        let mut base = Member { presence: base.presence.max(repetition.presence), ..base };
+        if repetition.presence != Presence::Certain || repetition.by_default {
+            base.guards = base.guards.iter().cloned().chain(self.guards(item, base.frame)).collect();
+        }
+        let member = |each: &Element| {
+            let key = instance_key(&base.key, &each.key, repetition.is_counted);
+            Rc::new(Member { key, each: Some(each.clone()), ..base.clone() })
+        };
+        repetition.elements.items.iter().map(member).collect()
+    }
+
+    /// A frame for each instance of a call to a module that is read.
+    fn enter(&self, members: &[Rc<Member>]) -> Vec<FrameId> {
+        let tree = self.inputs.tree;
+        let child = members.first().and_then(|first| tree.child(self.module(first.frame), first.item));
+        let Some(module) = child.filter(|&child| tree.module(child).absence.is_none()) else { return Vec::new() };
+        let mut frames = self.frames.borrow_mut();
+        let first = frames.len() as u32;
+        frames.extend(members.iter().map(|call| Rc::new(Frame { module, call: Some(call.clone()) })));
+        (first..frames.len() as u32).map(FrameId).collect()
+    }
+
+    /// The unknown that stands for a whole instance. Its attributes are worked out when they are asked for.
+    pub(super) fn whole(&self, member: Rc<Member>) -> Value {
+        let value = self.symbols.attribute(self.node_of(&member), Some(member.key.clone()), "");
+        if let Value::Unknown(symbol) = value {
+            self.members.borrow_mut().entry(symbol).or_insert(member);
+        }
+        value
+    }
+
+    /// A plan or state knows the keys, while only evaluation can tell `each.value`.
+    fn recorded_repetition(&self, base: &Member, item: &Item) -> Option<Repetition> {
+        let keys = self.inputs.record.keys(self.node_of(base), &base.key)?;
+        let is_counted = keys.iter().all(|key| matches!(key, Value::Number(_)));
+        let collection = item.argument("for_each").map(|expr| self.eval(expr, Scope::of(base.frame)));
+        let element = |key: &Value| {
+            let value = match &collection {
+                Some(collection @ (Value::Map(_) | Value::Unknown(_))) => self.index(collection, key),
+                _ => key.clone(),
+            };
+            Element { key: key.clone(), value }
+        };
+        let elements = Elements { items: keys.iter().map(element).collect(), open: false };
+        Some(Repetition { elements, presence: Presence::Certain, is_counted, by_default: false })
+    }
+
+    fn repetition(&self, item: &Item, scope: Scope<'_>) -> Option<Repetition> {
+        if let Some(count) = item.argument("count") {
+            return Some(self.counted(count, scope));
+        }
+        let mut repetition = self.iterated(item.argument("for_each")?, scope);
+        if !self.budget.admits(repetition.elements.items.len()) {
+            repetition.elements = self.elements(&self.symbols.unique());
+            repetition.presence = repetition.presence.max(Presence::Symbolic);
+        }
+        Some(repetition)
+    }
+
+    /// The value of a `count` or `for_each`, whether a default had a part in it, and whether only that left it empty.
+    fn extent(&self, expr: &Expr, scope: Scope<'_>) -> (Value, bool, bool) {
+        let (value, marks) = self.observe(|| self.eval(expr, scope));
+        if marks.defaulted && is_empty(&value) {
+            return (self.observe(|| self.eval(expr, Scope { hopeful: true, ..scope })).0, true, true);
+        }
+        let is_defaulted = |ingredient: &Value| self.symbols.assumed(ingredient) != *ingredient;
+        let is_open = match &value {
+            Value::List(list) => list.open,
+            Value::Map(map) => map.open,
+            other => !other.is_known(),
+        };
+        let is_dormant = marks.defaulted && is_open && self.symbols.ingredients(&value).iter().any(is_defaulted);
+        (value, marks.defaulted, is_dormant)
+    }
+
+    fn counted(&self, expr: &Expr, scope: Scope<'_>) -> Repetition {
+        let (value, by_default, is_dormant) = self.extent(expr, scope);
+        let known = operand(&value).map(|count| count as usize).filter(|&count| !(is_dormant && count == 0));
+        let known = known.or(value.is_null().then_some(1)).filter(|&count| self.budget.admits(count));
+        let is_switch = matches!(value, Value::Bool(_)) || self.is_at_most_one(&value);
+        let indexes = match known.or(is_switch.then_some(1)) {
+            Some(count) => (0..count).map(|index| Value::Number(index as f64)).collect(),
+            None => vec![self.symbolic_index()],
+        };
+        let items = indexes.into_iter().map(|index| Element { key: index.clone(), value: index }).collect();
+        let elements = Elements { items, open: known.is_none() && !is_switch };
+        Repetition { elements, presence: presence(is_dormant, known.is_none()), is_counted: true, by_default }
+    }
+
+    fn is_at_most_one(&self, count: &Value) -> bool {
+        matches!(self.origin(count).as_deref(), Some(Origin::Derived { operation, operands })
+            if operation == CONDITIONAL && operands.iter().skip(1).all(|branch| branch.as_bool().is_some()))
+    }
+
+    pub(super) fn iterated(&self, expr: &Expr, scope: Scope<'_>) -> Repetition {
+        let (mut collection, by_default, is_dormant) = self.extent(expr, scope);
+        if is_dormant && is_empty(&collection) {
+            collection = self.symbols.unique();
+            if let Value::Unknown(symbol) = collection {
+                self.symbols.set_default(symbol, Value::list(Vec::new()));
+            }
+        }
+        let elements = self.observe(|| self.elements(&collection)).0;
+        Repetition { presence: presence(is_dormant, elements.open), elements, is_counted: false, by_default }
+    }
+}
+
+fn presence(is_dormant: bool, is_unknown: bool) -> Presence {
+    match (is_dormant, is_unknown) {
+        (true, _) => Presence::Dormant,
+        (false, true) => Presence::Symbolic,
+        (false, false) => Presence::Certain,
+    }
+}

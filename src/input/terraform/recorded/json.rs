@@ -1,0 +1,254 @@
+//! The shapes of plans and state. Values stay slices of the text until something asks for them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value as Json;
+use serde_json::value::RawValue;
+
+type Raw<'a> = Option<&'a RawValue>;
+
+/// A plan, `show -json` of state, or raw state. Each has only some of these fields.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Top<'a> {
+    pub terraform_version: String,
+    pub variables: Option<BTreeMap<String, PlannedVariable>>,
+    pub resource_changes: Option<Vec<ResourceChange<'a>>>,
+    pub prior_state: Option<PriorState<'a>>,
+    pub configuration: Option<Configuration<'a>>,
+    pub checks: Option<Vec<Check>>,
+    pub complete: Option<bool>,
+    pub errored: bool,
+    pub values: Option<StateValues<'a>>,
+    pub resources: Option<Vec<RawResource<'a>>>,
+    pub modules: Option<Vec<LegacyModule<'a>>>,
+}
+
+#[derive(Deserialize)]
+pub struct PlannedVariable {
+    #[serde(default)]
+    pub value: Json,
+}
+
+#[derive(Deserialize)]
+pub struct ResourceChange<'a> {
+    #[serde(borrow, default)]
+    pub module_address: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub previous_address: Cow<'a, str>,
+    #[serde(borrow)]
+    pub mode: Cow<'a, str>,
+    #[serde(borrow, rename = "type")]
+    pub resource_type: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(default)]
+    pub index: Json,
+    #[serde(borrow, default)]
+    pub provider_name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub deposed: Raw<'a>,
+    #[serde(borrow)]
+    pub change: ChangeValues<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct ChangeValues<'a> {
+    pub actions: Vec<Action>,
+    pub before: Raw<'a>,
+    pub after: Raw<'a>,
+    pub after_unknown: Raw<'a>,
+    pub before_sensitive: Raw<'a>,
+    pub after_sensitive: Raw<'a>,
+    pub importing: Raw<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    Forget,
+    #[serde(other)]
+    Nothing,
+}
+
+#[derive(Deserialize)]
+pub struct PriorState<'a> {
+    #[serde(borrow)]
+    pub values: Option<StateValues<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct StateValues<'a> {
+    #[serde(borrow, default)]
+    pub root_module: StateModule<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct StateModule<'a> {
+    pub address: String,
+    pub resources: Vec<StateResource<'a>>,
+    pub child_modules: Vec<StateModule<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct StateResource<'a> {
+    #[serde(borrow)]
+    pub mode: Cow<'a, str>,
+    #[serde(borrow, rename = "type")]
+    pub resource_type: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(default)]
+    pub index: Json,
+    #[serde(borrow, default)]
+    pub provider_name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub deposed_key: Raw<'a>,
+    #[serde(borrow)]
+    pub values: Raw<'a>,
+    #[serde(borrow)]
+    pub sensitive_values: Raw<'a>,
+    #[serde(borrow)]
+    pub depends_on: Raw<'a>,
+}
+
+/// Of raw state, version 4.
+#[derive(Deserialize)]
+pub struct RawResource<'a> {
+    #[serde(default)]
+    pub module: String,
+    pub mode: String,
+    #[serde(rename = "type")]
+    pub resource_type: String,
+    pub name: String,
+    #[serde(borrow, default)]
+    pub provider: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub instances: Vec<RawInstance<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct RawInstance<'a> {
+    pub index_key: Json,
+    pub deposed: Raw<'a>,
+    pub attributes: Raw<'a>,
+    pub attributes_flat: Raw<'a>,
+    pub sensitive_attributes: Raw<'a>,
+    pub dependencies: Raw<'a>,
+    /// What early releases of 0.12 wrote instead: direct references only.
+    pub depends_on: Raw<'a>,
+}
+
+/// Of raw state, up to version 3.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct LegacyModule<'a> {
+    pub path: Vec<String>,
+    pub resources: BTreeMap<String, LegacyResource<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct LegacyResource<'a> {
+    pub provider: String,
+    pub depends_on: Raw<'a>,
+    pub primary: Option<LegacyInstance<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct LegacyInstance<'a> {
+    #[serde(borrow)]
+    pub attributes: Raw<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct Check {
+    pub address: CheckAddress,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CheckAddress {
+    pub kind: String,
+    pub module: String,
+    pub mode: String,
+    #[serde(rename = "type")]
+    pub resource_type: String,
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Configuration<'a> {
+    pub provider_config: BTreeMap<String, ProviderConfig<'a>>,
+    pub root_module: ConfigModule<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct ProviderConfig<'a> {
+    pub name: String,
+    pub full_name: Option<String>,
+    pub alias: String,
+    pub module_address: String,
+    pub version_constraint: Option<String>,
+    pub expressions: Raw<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct ConfigModule<'a> {
+    pub resources: Vec<ConfigBlock<'a>>,
+    pub module_calls: BTreeMap<String, ConfigBlock<'a>>,
+    pub outputs: BTreeMap<String, ConfigBlock<'a>>,
+    pub variables: BTreeMap<String, ConfigVariable>,
+}
+
+/// A resource, a module call or an output.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ConfigBlock<'a> {
+    #[serde(borrow)]
+    pub mode: Cow<'a, str>,
+    #[serde(borrow, rename = "type")]
+    pub resource_type: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub provider_config_key: Cow<'a, str>,
+    #[serde(borrow)]
+    pub expressions: Raw<'a>,
+    #[serde(borrow)]
+    pub expression: Raw<'a>,
+    #[serde(borrow)]
+    pub count_expression: Raw<'a>,
+    #[serde(borrow)]
+    pub for_each_expression: Raw<'a>,
+    #[serde(borrow)]
+    pub provisioners: Vec<ConfigBlock<'a>>,
+    pub depends_on: Vec<String>,
+    pub source: Option<Box<str>>,
+    pub version_constraint: Option<Box<str>>,
+    #[serde(borrow)]
+    pub module: Option<Box<ConfigModule<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ConfigVariable {
+    pub default: Option<Json>,
+    pub sensitive: bool,
+}
+
+/// A part that was set aside, as a tree. It is `Null` if it is nested too deeply.
+pub fn tree(raw: Raw<'_>) -> Json {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+}

@@ -1,0 +1,101 @@
+//! The values that a root's variables are given: by `.tfvars` files, `--var-file` and `--var`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::config::files;
+use super::syntax::{Expr, ParsedFile};
+use crate::input::{Problem, VariableSource, Workspace};
+use crate::model::Value;
+use crate::source::SourceFile;
+
+const GIT_CRYPT: &[u8] = b"\0GITCRYPT\0";
+/// How each value that SOPS has encrypted starts.
+const SOPS: &str = "ENC[AES256_GCM,";
+const OTHER_CIPHERS: [&str; 3] = ["$ANSIBLE_VAULT;", "-----BEGIN PGP MESSAGE", "-----BEGIN AGE ENCRYPTED"];
+
+#[derive(Clone, Debug)]
+pub enum Given {
+    Written(Expr),
+    /// From `--var`. Its meaning depends on the variable's type.
+    Argument(String),
+    Planned(Value),
+}
+
+#[derive(Debug, Default)]
+pub struct Variables {
+    given: FxHashMap<SmolStr, Given>,
+    /// A file that could not be read may set any variable, so no default can be trusted.
+    pub has_unknown_file: bool,
+    pub has_file: bool,
+    pub unread: Vec<Problem>,
+    pub notices: Vec<Problem>,
+}
+
+impl Variables {
+    /// In Terraform's order: later values win.
+    pub fn read(workspace: &Workspace, directory: &Path) -> Self {
+        let mut variables = Self::default();
+        let names = files::names_in(directory).unwrap_or_default();
+        let bare = |name: &str| name.strip_suffix(".json").unwrap_or(name).to_owned();
+        let main = names.iter().filter(|name| bare(name) == "terraform.tfvars");
+        for name in main.chain(names.iter().filter(|name| bare(name).ends_with(".auto.tfvars"))) {
+            variables.read_file(workspace, &directory.join(name));
+        }
+        for source in workspace.variables.iter() {
+            match source {
+                VariableSource::File(path) => {
+                    workspace.sources.allow(path);
+                    variables.read_file(workspace, &workspace.sources.base().join(path));
+                }
+                VariableSource::Value { name, value } => variables.set(name, Given::Argument(value.clone())),
+            }
+        }
+        variables
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Given> {
+        self.given.get(name)
+    }
+
+    pub fn set(&mut self, name: &str, value: Given) {
+        self.given.insert(name.into(), value);
+    }
+
+    fn read_file(&mut self, workspace: &Workspace, path: &Path) {
+        self.has_file = true;
+        match self.parse(workspace, path) {
+            Ok(Some(file)) => {
+                for attribute in &file.body.attributes {
+                    self.set(&attribute.name, Given::Written(attribute.value.clone()));
+                }
+                return;
+            }
+            Ok(None) => {}
+            Err(problem) => self.unread.push(problem),
+        }
+        self.given.clear();
+        self.has_unknown_file = true;
+    }
+
+    /// `None` for an encrypted file.
+    fn parse(&mut self, workspace: &Workspace, path: &Path) -> Result<Option<Arc<ParsedFile>>, Problem> {
+        let source =
+            workspace.sources.read(path).map_err(|error| files::unreadable(&workspace.sources, path, &error))?;
+        if is_encrypted(&source) {
+            let message = "this file is encrypted, so the variables that it may set are unknown";
+            self.notices.push(Problem::about(&source.name, message, "decrypt it first, or give the values with --var"));
+            return Ok(None);
+        }
+        workspace.parser.variables(&source).map(Some).map_err(|error| files::broken(&source, &error))
+    }
+}
+
+fn is_encrypted(file: &SourceFile) -> bool {
+    file.bytes().starts_with(GIT_CRYPT)
+        || (file.text.contains(SOPS) && file.text.contains("sops"))
+        || OTHER_CIPHERS.iter().any(|start| file.text.starts_with(start))
+}
