@@ -160,3 +160,11 @@ fn scopes_cover_built_in_and_custom_kinds() {
     assert!(["Namespace", "ClusterRole", "ClusterIssuer", "EC2NodeClass"].into_iter().all(is_cluster_scoped));
     assert!(!["Role", "Issuer", "ServiceMonitor"].into_iter().any(is_cluster_scoped));
 }
+
+#[test]
+fn the_manual_lists_every_chart() {
+    let manual = include_str!("../../docs/knowledge.md");
+    for name in CHARTS.iter().flat_map(|chart| chart.addons.iter().chain([&chart.name])) {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}
