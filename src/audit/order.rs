@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use petgraph::visit::EdgeRef;
 
 use super::Race;
 use crate::graph::{self, Reach};

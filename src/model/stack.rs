@@ -232,9 +232,6 @@ pub struct Module {
     pub version: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstanceId(pub u32);
-
 /// One instance of a node, with what it deploys. An instance without objects need not be listed.
 #[derive(Clone, Debug)]
 pub struct Instance {
@@ -307,10 +304,6 @@ impl Stack {
     pub fn add_provider(&mut self, provider: Provider) -> ProviderId {
         self.providers.push(provider);
         ProviderId(self.providers.len() as u32 - 1)
-    }
-
-    pub fn instance(&self, id: InstanceId) -> &Instance {
-        &self.instances[id.0 as usize]
     }
 
     pub fn provider(&self, id: ProviderId) -> &Provider {
