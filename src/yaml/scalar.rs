@@ -18,7 +18,6 @@ fn number(text: &str) -> Option<f64> {
     let size = match unsigned.as_bytes() {
         [b'0', b'x', ..] => whole(&unsigned[2..], 16),
         [b'0', b'o', ..] => whole(&unsigned[2..], 8),
-        [b'0', b'0'..=b'9', ..] => whole(unsigned, 8).or_else(|| unsigned.parse().ok()),
         [b'0'..=b'9' | b'.', ..] => unsigned.parse().ok(),
         _ => None,
     };

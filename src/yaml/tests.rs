@@ -17,7 +17,7 @@ fn error(text: &str) -> (Option<u32>, String) {
 
 #[test]
 fn scalars_have_the_types_that_kubernetes_gives_them() {
-    let text = "[1, -1.5, 0x1f, 0644, 1.2.3, '1', !!str 2, !!int '3', yes, Off, ~, .inf, a b]";
+    let text = "[1, -1.5, 0x1f, 0o644, 1.2.3, '1', !!str 2, !!int '3', yes, Off, ~, .inf, a b]";
     assert_eq!(only(text), (&json!([1, -1.5, 31, 420, "1.2.3", "1", "2", 3, true, false, null, ".inf", "a b"])).into());
 }
 

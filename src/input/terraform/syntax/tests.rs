@@ -41,7 +41,7 @@ fn check_spans(file: &ParsedFile, body: &Body) {
         let text = file.source.slice(attribute.value.span);
         let after = file.source.text[attribute.value.span.end as usize..].chars().next();
         assert!(
-            !text.is_empty() && text == text.trim() && after.is_some_and(|next| " \t,\r\n}#/".contains(next)),
+            !text.is_empty() && text == text.trim() && after.is_none_or(|next| " \t,\r\n}#/".contains(next)),
             "{text}"
         );
     }
