@@ -13,7 +13,6 @@ use super::{Problem, decode, locate};
 use crate::model::Value;
 use crate::rules::Kubeconfig;
 use crate::source::Sources;
-use crate::yaml;
 
 const HELP: &str = "give --kubeconfig the file that the runner uses, such as ~/.kube/config";
 const PEM_BEGIN: &str = "-----BEGIN CERTIFICATE-----";
@@ -21,8 +20,7 @@ const PEM_END: &str = "-----END CERTIFICATE-----";
 
 pub fn read(path: &Path, sources: &Sources, now: SystemTime) -> Result<Kubeconfig, Problem> {
     let document = locate::open(sources, path).map_err(|problem| Problem { help: Some(HELP.to_owned()), ..problem })?;
-    let parsed = yaml::documents(&document.text)
-        .map_err(|error| document.problem(error.line, format!("the YAML is broken: {error}"), HELP))?;
+    let parsed = document.yaml(&document.text)?;
     let config = parsed.into_iter().next().map(|first| first.value).unwrap_or_default();
     if config.get("kind").as_str() != Some("Config") && config.get("contexts").is_null() {
         return Err(document.problem(None, "this is not a kubeconfig", HELP));

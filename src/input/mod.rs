@@ -1,20 +1,26 @@
 //! Recognises inputs by content, and reads each into a `Stack`.
 
 mod decode;
+mod helmsman;
 pub mod kubeconfig;
 mod locate;
+mod manifests;
 mod mistake;
+mod outline;
+mod pulumi;
 mod recognise;
 pub mod terraform;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::error::Category;
 
 use crate::knowledge::Knowledge;
-use crate::model::Stack;
+use crate::lift::Lifter;
+use crate::model::{Stack, Symbols};
 use crate::source::Sources;
+use crate::yaml;
 
 pub use locate::targets;
 pub use recognise::is_configuration_name;
@@ -95,6 +101,21 @@ impl Document {
         self.first_line.saturating_add(line.saturating_sub(1))
     }
 
+    /// For the resources of this document, whose relative paths start from its directory.
+    fn lifter<'a>(&'a self, workspace: &'a Workspace, symbols: &'a Symbols) -> Lifter<'a> {
+        Lifter { symbols, sources: &workspace.sources, knowledge: &workspace.knowledge, directory: &self.directory }
+    }
+
+    /// Parses `text`, which has the lines of this document.
+    fn yaml(&self, text: &str) -> Result<Vec<yaml::Document>, Problem> {
+        yaml::documents(text).map_err(|error| match recognise::template_line(text, error.line) {
+            Some(line) => mistake::Mistake::HelmTemplate.at(&self.name, Some(self.line_in_file(line))),
+            None => {
+                self.problem(error.line, format!("the YAML is broken: {error}"), "mend this line or the one before")
+            }
+        })
+    }
+
     /// Explains an error from parsing `text`. Serde's own words are used for syntax only: the others quote values.
     fn json_problem(&self, error: &serde_json::Error) -> Problem {
         let message = match error.classify() {
@@ -119,10 +140,15 @@ impl Problem {
 }
 
 pub fn read(workspace: &Workspace, target: &Target) -> Reading {
+    let or_unread = |reading: Result<Reading, Problem>| {
+        reading.unwrap_or_else(|problem| Reading { unread: vec![problem], ..Reading::default() })
+    };
     match target {
         Target::Root(directory) => terraform::read_root(workspace, directory),
         Target::Snippet(document) => terraform::read_snippet(workspace, document),
         Target::Recorded { document, source } => terraform::read_recorded(workspace, document, source.as_deref()),
-        Target::Pulumi(_) | Target::Helmsman(_) | Target::Manifests(_) => Reading::default(),
+        Target::Pulumi(document) => or_unread(pulumi::read(workspace, document)),
+        Target::Helmsman(document) => or_unread(helmsman::read(workspace, document)),
+        Target::Manifests(document) => or_unread(manifests::read(workspace, document)),
     }
 }

@@ -18,6 +18,7 @@ mod view;
 use std::path::Path;
 
 use self::view::Arguments;
+pub use self::view::spelled_alike;
 use crate::knowledge::Knowledge;
 use crate::model::object::Delivery;
 use crate::model::{Object, Symbols, Value};

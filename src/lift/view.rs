@@ -16,7 +16,7 @@ pub struct Arguments<'a> {
     pub symbols: &'a Symbols,
 }
 
-fn spelled_alike(a: &str, b: &str) -> bool {
+pub fn spelled_alike(a: &str, b: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> {
         text.strip_suffix('s')
             .unwrap_or(text)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
 
 use super::{Name, Object, Provider, ProviderId, Symbols};
 use crate::source::{Place, Span};
@@ -29,6 +30,16 @@ pub struct Stack {
     pub hides_providers: bool,
     /// Errors that the engine itself recorded in the input. They may quote secrets, so rules only search them.
     pub diagnostics: Vec<Diagnostic>,
+    pub priorities: Priorities,
+}
+
+/// What a Helmsman file says about its order, for advice on changing it. Rules read the graph instead.
+#[derive(Debug, Default)]
+pub struct Priorities {
+    /// Those that are known. The lowest runs first.
+    pub by_app: FxHashMap<NodeId, i64>,
+    pub reverse_delete: bool,
+    pub is_toml: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -207,6 +218,8 @@ pub enum GapKind {
     HiddenByPlan,
     OmittedFromPreview,
     ComponentStub,
+    /// A value that decides the order, such as a priority, comes from the environment.
+    UnknownValue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -293,6 +306,7 @@ impl Stack {
             library: false,
             hides_providers: false,
             diagnostics: Vec::new(),
+            priorities: Priorities::default(),
         }
     }
 

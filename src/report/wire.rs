@@ -336,6 +336,7 @@ impl From<model::GapKind> for GapKind {
             model::GapKind::HiddenByPlan => Self::HiddenByPlan,
             model::GapKind::OmittedFromPreview => Self::OmittedFromPreview,
             model::GapKind::ComponentStub => Self::ComponentStub,
+            model::GapKind::UnknownValue => Self::UnknownValue,
         }
     }
 }

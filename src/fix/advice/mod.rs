@@ -1,5 +1,7 @@
 //! Words and a snippet, for the hazards that get no edit.
 
+mod helmsman;
+mod manifests;
 mod pulumi;
 mod terraform;
 
@@ -55,10 +57,8 @@ impl<'a> Adviser<'a> {
     fn on_order(&self, order: Order, obstacle: Option<Obstacle>) -> Fix {
         let (stack, prefer_depends_on) = (self.stack, self.options.prefer_depends_on);
         match stack.engine {
-            Engine::Helmsman | Engine::Kubectl => words(format!(
-                "Put `{}` before `{}`.",
-                stack.graph[order.prerequisite].address, stack.graph[order.hazard.dependent].address
-            )),
+            Engine::Helmsman => helmsman::advise(stack, order),
+            Engine::Kubectl => manifests::advise(stack, order),
             _ if order.hazard.verdict == Verdict::Inverted => words(INVERTED),
             Engine::Terraform => terraform::advise(stack, order, obstacle, prefer_depends_on),
             Engine::Pulumi => pulumi::advise(

@@ -16,18 +16,11 @@ const PLAN_PHRASES: [&str; 7] = [
     " to add, ",
 ];
 const PREVIEW_PHRASES: [&str; 3] = ["Previewing update", "Previewing destroy", "pulumi:pulumi:Stack "];
+const HELM_WORDS: [&str; 4] = [".Values.", ".Release.", ".Chart.", "include \""];
 /// A log's prefix or a telling phrase ends within this many bytes, so a line of 100 MB is not searched.
 const HEAD_BYTES: usize = 512;
 /// JSON that is indented behind a log's prefixes starts within this many lines.
 const MARGIN_LINES: usize = 1000;
-
-pub fn with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        let offset = *next;
-        *next += line.len();
-        Some((offset, line.trim_end()))
-    })
-}
 
 fn head(line: &str) -> &str {
     line.get(..line.floor_char_boundary(HEAD_BYTES)).unwrap_or(line)
@@ -90,4 +83,16 @@ fn opens_block(line: &str) -> bool {
         Some(1 | 2) => LABELLED_BLOCKS.contains(&kind),
         _ => false,
     }
+}
+
+/// The line that shows YAML which failed to parse to be a template. Braces elsewhere prove nothing, because
+/// rendered alerts and dashboards have them too.
+pub fn template_line(text: &str, error_line: Option<u32>) -> Option<u32> {
+    let is_action = |(number, line): &(u32, &str)| {
+        let Some((_, action)) = line.split_once("{{").filter(|_| !line.trim_start().starts_with('#')) else {
+            return false;
+        };
+        error_line.is_some_and(|at| at.abs_diff(*number) <= 1) || HELM_WORDS.iter().any(|word| action.contains(word))
+    };
+    (1..).zip(text.lines()).find(is_action).map(|(number, _)| number)
 }

@@ -8,8 +8,9 @@ mod lines;
 
 use serde::de::IgnoredAny;
 
+pub use self::lines::template_line;
 use super::mistake::Mistake;
-use super::{Document, Problem, decode};
+use super::{Document, Problem, decode, outline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -77,7 +78,7 @@ fn search(text: &str) -> Result<(Kind, usize), Failure> {
     let first =
         text.find(|character: char| !character.is_whitespace()).ok_or(Failure::Mistake(Mistake::Empty, None))?;
     let (mut mistake, mut broken, mut candidates) = (None, None, 0);
-    for (offset, line) in lines::with_offsets(text) {
+    for (offset, line) in outline::lines(text) {
         let json_start = lines::json_start(line, offset <= first).filter(|_| candidates < MAX_CANDIDATES);
         let start = offset + json_start.unwrap_or(0);
         let sign = match json_start.map(|_| json::sign(text.get(start..).unwrap_or_default())) {
@@ -138,7 +139,7 @@ fn ends_with_the_object(text: &str) -> bool {
 
 /// `terragrunt run --all` prints one plan after another. Auditing only the first would pass the rest as clean.
 fn second_document(rest: &str) -> Option<usize> {
-    let starts = lines::with_offsets(rest).filter_map(|(offset, line)| Some(offset + lines::json_start(line, false)?));
+    let starts = outline::lines(rest).filter_map(|(offset, line)| Some(offset + lines::json_start(line, false)?));
     let is_document = |text| matches!(json::sign(text), Ok(Ok(Kind::Recorded | Kind::Pulumi)));
     starts.take(MAX_CANDIDATES).find(|&start| rest.get(start..).is_some_and(is_document))
 }

@@ -1,0 +1,2 @@
+name: provider-access
+runtime: python

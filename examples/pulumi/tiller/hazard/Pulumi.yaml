@@ -1,0 +1,2 @@
+name: tiller
+runtime: python

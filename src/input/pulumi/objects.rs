@@ -1,0 +1,128 @@
+//! Hands each resource to `lift` in the shape that Terraform or a manifest would give it.
+
+use super::properties::Properties;
+use super::types;
+use super::wire::Urn;
+use crate::lift::{self, Fields, Lifter};
+use crate::model::{Object, Value};
+
+/// What the cloud assigns, or Pulumi generates, and others refer to a resource by.
+const IDENTIFYING_OUTPUTS: [&str; 7] = ["name", "arn", "endpoint", "email", "principalId", "bucket", "identifier"];
+
+pub fn of_resource(lifter: &Lifter<'_>, properties: &Properties<'_>) -> Vec<Object> {
+    let token = Urn::parse(&properties.state.urn).resource_type;
+    match token.strip_prefix("kubernetes:").and_then(|rest| rest.split_once(':')) {
+        Some(("helm.sh/v2" | "helm.sh/v3" | "helm.sh/v4", "Chart")) => vec![Object::RenderedChart],
+        _ if !properties.state.custom => Vec::new(),
+        Some((_, kind)) if properties.state.external => read_object(lifter, kind, properties),
+        Some(("helm.sh/v3", "Release")) => lifter.resource("helm_release", &Release(properties)),
+        Some((version, kind)) => kubernetes_object(lifter, version, kind, properties),
+        None if token == "command:local:Command" => command(lifter, properties),
+        None => cloud_resource(lifter, token, properties),
+    }
+}
+
+fn kubernetes_object(lifter: &Lifter<'_>, version: &str, kind: &str, properties: &Properties<'_>) -> Vec<Object> {
+    // A patch creates nothing, but `aws-auth` is often filled in by one.
+    match kind.strip_suffix("Patch").filter(|&patched| properties.input("kind").as_str() == Some(patched)) {
+        Some("ConfigMap") => return lifter.resource("kubernetes_config_map_v1_data", &Renamed(properties, &[])),
+        Some(_) => return Vec::new(),
+        None => {}
+    }
+    let inputs = properties.input_names().filter(|&name| name != "metadata").map(|name| (name, properties.input(name)));
+    let identity = [
+        ("apiVersion", Value::text(version.strip_prefix("core/").unwrap_or(version))),
+        ("kind", Value::text(kind)),
+        ("metadata", named_metadata(properties)),
+    ];
+    lifter.manifest(&Value::map(inputs.chain(identity)))
+}
+
+/// Pulumi names an object that the program leaves unnamed.
+fn named_metadata(properties: &Properties<'_>) -> Value {
+    let metadata = properties.input("metadata");
+    if matches!(metadata, Value::Unknown(_)) || !metadata.get("name").is_null() {
+        return metadata;
+    }
+    let name = match properties.output("metadata").get("name") {
+        Value::Null => properties.attribute("metadata.name"),
+        deployed => deployed.clone(),
+    };
+    Value::map(metadata.entries().iter().cloned().chain([("name".into(), name)]))
+}
+
+/// `Secret.get` and `ServiceAccount.get` are how a program gets a token. The id is `NAMESPACE/NAME`.
+fn read_object(lifter: &Lifter<'_>, kind: &str, properties: &Properties<'_>) -> Vec<Object> {
+    let resource_type = match kind {
+        "Secret" => "data.kubernetes_secret",
+        "ServiceAccount" => "data.kubernetes_service_account",
+        _ => return Vec::new(),
+    };
+    let id = properties.id();
+    let metadata = match id.as_str().map(|id| id.split_once('/').unwrap_or(("default", id))) {
+        Some((namespace, name)) => Value::map([("namespace", Value::text(namespace)), ("name", Value::text(name))]),
+        None => properties.computed_from_dependencies(),
+    };
+    lifter.resource(resource_type, &Value::map([("metadata", metadata)]))
+}
+
+fn command(lifter: &Lifter<'_>, properties: &Properties<'_>) -> Vec<Object> {
+    let directory = lifter.directory.join(properties.input("dir").as_str().unwrap_or_default());
+    Lifter { directory: &directory, ..*lifter }.command(&properties.input("create"))
+}
+
+fn cloud_resource(lifter: &Lifter<'_>, token: &str, properties: &Properties<'_>) -> Vec<Object> {
+    let Some(name) = types::terraform_type(token) else { return Vec::new() };
+    let renames = types::renamed_fields(token, &name);
+    let resource_type = if properties.state.external { format!("data.{name}") } else { name };
+    if lift::is_lifted(&resource_type) {
+        lifter.resource(&resource_type, &Renamed(properties, renames))
+    } else {
+        Vec::new()
+    }
+}
+
+/// A resource's properties by Terraform's names, with the pairs that differ by more than spelling.
+struct Renamed<'a, 'b>(&'a Properties<'b>, types::Renames);
+
+impl Fields for Renamed<'_, '_> {
+    fn field(&self, name: &str) -> Value {
+        let Self(properties, renames) = self;
+        let name = renames.iter().find(|(terraform, _)| *terraform == name).map_or(name, |(_, pulumi)| pulumi);
+        let alike = |other: &&str| lift::spelled_alike(other, name);
+        match properties.input_names().find(alike).map(|input| properties.input(input)) {
+            Some(identity) if name == "identity" => with_identity_ids(identity),
+            Some(value) => value,
+            None if name == "id" => properties.id(),
+            None => IDENTIFYING_OUTPUTS.into_iter().find(alike).map(|it| properties.output(it)).unwrap_or_default(),
+        }
+    }
+}
+
+/// Azure's own API lists a cluster's identities under another name, once as the keys of a map.
+fn with_identity_ids(identity: Value) -> Value {
+    let ids = match identity.get("userAssignedIdentities") {
+        Value::Null => return identity,
+        Value::Map(map) => Value::list(map.entries.iter().map(|(id, _)| Value::text(id.clone())).collect()),
+        ids => ids.clone(),
+    };
+    Value::map([("identity_ids", ids)])
+}
+
+struct Release<'a, 'b>(&'a Properties<'b>);
+
+impl Fields for Release<'_, '_> {
+    fn field(&self, name: &str) -> Value {
+        let Self(properties) = self;
+        match name {
+            "repository" => properties.input("repositoryOpts").field("repo"),
+            "wait" => match properties.input("skipAwait") {
+                Value::Bool(skips) => Value::Bool(!skips),
+                other => other,
+            },
+            "values" => Value::list(vec![properties.input("valueYamlFiles"), properties.input("values")]),
+            "resource_names" => properties.output("resourceNames"),
+            _ => Renamed(properties, &[]).field(name),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Pulumi's graph: six kinds of edge, dependencies on components, and what a preview leaves out.
+//!
+//! The node of the n-th resource has the index n. Nodes for what is not listed follow.
+
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::position::Positions;
+use super::resources::Resource;
+use super::wire::{State, Urn};
+use crate::model::{Edge, Gap, GapId, GapKind, Node, NodeId, NodeKind, Reason, Stack, Symbols, Value};
+
+/// How deep resources may nest under their parents.
+pub const MAX_PARENTS: usize = 100;
+/// Packages whose components are built by a plugin, which a preview may skip.
+const REMOTE_PACKAGES: [&str; 3] = ["kubernetes:", "eks:", "awsx:"];
+
+pub struct TooDeep;
+
+pub struct Order<'a> {
+    resources: &'a [Resource<'a>],
+    nodes: FxHashMap<&'a str, NodeId>,
+    /// For each component that something depends on, its descendants so far.
+    families: FxHashMap<NodeId, Family>,
+}
+
+/// A dependency on a component includes the descendants that are listed before the dependent. Each barrier leads
+/// to the one before it and to those listed since, so many dependents of a large component cost few edges.
+#[derive(Default)]
+struct Family {
+    members: Vec<NodeId>,
+    /// The latest barrier, and how many members it leads to.
+    barrier: Option<(NodeId, usize)>,
+    provenance: OnceCell<Value>,
+}
+
+impl<'a> Order<'a> {
+    pub fn build(
+        stack: &mut Stack,
+        resources: &'a [Resource<'a>],
+        positions: &mut Positions<'_>,
+    ) -> Result<Self, TooDeep> {
+        let mut order = Self { resources, nodes: FxHashMap::default(), families: FxHashMap::default() };
+        for Resource { state, change } in resources {
+            let node = Node { change: *change, ..Node::new(&*state.urn, kind(state), positions.place(state)) };
+            order.nodes.insert(&state.urn, stack.graph.add_node(node));
+        }
+        for (urn, _) in resources.iter().flat_map(|resource| dependencies(&resource.state)) {
+            if let Some(node) = order.find(urn).filter(|&node| stack.graph[node].kind == NodeKind::Component) {
+                order.families.entry(node).or_default();
+            }
+        }
+        for (index, resource) in resources.iter().enumerate() {
+            order.add_edges(stack, NodeId::new(index), &resource.state);
+            order.join_families(NodeId::new(index))?;
+        }
+        Ok(order)
+    }
+
+    pub fn find(&self, urn: &str) -> Option<NodeId> {
+        self.nodes.get(urn).copied()
+    }
+
+    pub fn state(&self, node: NodeId) -> Option<&'a State<'a>> {
+        self.resources.get(node.index()).map(|resource| &resource.state)
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = (NodeId, &'a State<'a>)> {
+        self.resources.iter().enumerate().map(|(index, resource)| (NodeId::new(index), &resource.state))
+    }
+
+    /// An unknown that comes from a resource, or from any descendant of a component.
+    pub fn provenance(&self, node: NodeId, symbols: &Symbols) -> Value {
+        let attribute = |node: &NodeId| symbols.attribute(*node, None, "");
+        let Some(family) = self.families.get(&node) else { return attribute(&node) };
+        let whole = || symbols.derive("component", family.members.iter().chain([&node]).map(attribute).collect());
+        family.provenance.get_or_init(whole).clone()
+    }
+
+    /// The node of a URN, which is added if the input does not list it.
+    pub fn node(&mut self, stack: &mut Stack, urn: &'a str) -> NodeId {
+        *self.nodes.entry(urn).or_insert_with(|| {
+            let kind = if Urn::parse(urn).is_default_provider() { NodeKind::Provider } else { NodeKind::Absent };
+            stack.graph.add_node(Node::new(urn, kind, None))
+        })
+    }
+
+    fn add_edges(&mut self, stack: &mut Stack, from: NodeId, state: &'a State<'a>) {
+        let mut seen = FxHashSet::default();
+        let plain = [(state.provider_urn(), Reason::Provider), (state.parent_urn(), Reason::Parent)];
+        let plain = plain.into_iter().filter_map(|(urn, reason)| Some((urn?, reason)));
+        for (urn, reason) in dependencies(state).chain(plain) {
+            let to = self.node(stack, urn);
+            if to == from || !seen.insert(to) {
+                continue;
+            }
+            stack.graph.add_edge(from, to, Edge::new(reason, None));
+            if reason != Reason::Parent
+                && let Some(barrier) = self.families.get_mut(&to).and_then(|family| family.barrier(stack, urn))
+            {
+                stack.graph.add_edge(from, barrier, Edge::new(reason, None));
+            }
+        }
+    }
+
+    fn join_families(&mut self, node: NodeId) -> Result<(), TooDeep> {
+        let mut ancestor = node;
+        for _ in 0..=MAX_PARENTS {
+            let Some(parent) = self.state(ancestor).and_then(|state| self.find(state.parent_urn()?)) else {
+                return Ok(());
+            };
+            if let Some(family) = self.families.get_mut(&parent) {
+                family.members.push(node);
+            }
+            ancestor = parent;
+        }
+        Err(TooDeep)
+    }
+
+    /// What is omitted may depend on anything that is listed. One hub keeps those possible edges linear.
+    pub fn add_gaps(&self, stack: &mut Stack, is_preview: bool) {
+        let parents: FxHashSet<_> = self.resources.iter().filter_map(|it| self.find(it.state.parent_urn()?)).collect();
+        let mut hub = None;
+        for node in stack.graph.node_indices() {
+            let urn = Urn::parse(&stack.graph[node].address);
+            let (kind, remedy) = match stack.graph[node].kind {
+                _ if urn.is_root_stack() => continue,
+                NodeKind::Absent if is_preview => {
+                    (GapKind::OmittedFromPreview, "Run `pulumi preview --json --show-sames`.")
+                }
+                NodeKind::Absent => (GapKind::OmittedFromPreview, "Run `pulumi stack export` on a repaired state."),
+                NodeKind::Component if is_preview && !parents.contains(&node) && self.is_remote(node, &urn) => (
+                    GapKind::ComponentStub,
+                    "Once the cluster exists, run `pulumi preview --json --show-sames` again, or `pulumi stack export`.",
+                ),
+                _ => continue,
+            };
+            let Node { address, place, .. } = &stack.graph[node];
+            let gap = Gap { kind, subject: address.to_string(), remedy: remedy.to_owned(), place: place.clone() };
+            let gap = stack.add_gap(gap);
+            let hub = *hub.get_or_insert_with(|| self.add_hub(stack, gap));
+            stack.graph.add_edge(node, hub, possible(gap));
+        }
+    }
+
+    /// SDKs replace a dependency on a local component with its children, so one that is depended on is remote.
+    fn is_remote(&self, node: NodeId, urn: &Urn<'_>) -> bool {
+        self.families.contains_key(&node)
+            || REMOTE_PACKAGES.iter().any(|package| urn.resource_type.starts_with(package))
+    }
+
+    fn add_hub(&self, stack: &mut Stack, gap: GapId) -> NodeId {
+        let hub = stack.graph.add_node(Node::new("(any listed resource)", NodeKind::Barrier, None));
+        for index in 0..self.resources.len() {
+            stack.graph.add_edge(hub, NodeId::new(index), possible(gap));
+        }
+        hub
+    }
+}
+
+impl Family {
+    fn barrier(&mut self, stack: &mut Stack, component: &str) -> Option<NodeId> {
+        let (previous, covered) = self.barrier.map_or((None, 0), |(node, covered)| (Some(node), covered));
+        if covered == self.members.len() {
+            return previous;
+        }
+        let address = format!("{component} (first {} descendants)", self.members.len());
+        let barrier = stack.graph.add_node(Node::new(address, NodeKind::Barrier, None));
+        for to in previous.into_iter().chain(self.members.iter().skip(covered).copied()) {
+            stack.graph.add_edge(barrier, to, Edge::new(Reason::Containment, None));
+        }
+        self.barrier = Some((barrier, self.members.len()));
+        Some(barrier)
+    }
+}
+
+fn possible(gap: GapId) -> Edge {
+    Edge { gap: Some(gap), ..Edge::new(Reason::DependsOn, None) }
+}
+
+fn kind(state: &State<'_>) -> NodeKind {
+    if Urn::parse(&state.urn).provided_package().is_some() {
+        NodeKind::Provider
+    } else if !state.custom {
+        NodeKind::Component
+    } else if state.external {
+        NodeKind::Data
+    } else {
+        NodeKind::Resource
+    }
+}
+
+/// The edges that include the descendants of a component. Of two to one URN, the first names the reason.
+fn dependencies<'a>(state: &'a State<'a>) -> impl Iterator<Item = (&'a str, Reason)> {
+    let references = state.property_dependencies.0.iter().map(|(_, urn)| (urn, Reason::Reference));
+    references
+        .chain(state.dependencies.iter().flatten().map(|urn| (urn, Reason::DependsOn)))
+        .chain(state.deleted_with.iter().map(|urn| (urn, Reason::DeletedWith)))
+        .chain(state.replace_with.iter().flatten().map(|urn| (urn, Reason::ReplaceWith)))
+        .map(|(urn, reason)| (&**urn, reason))
+        .filter(|(urn, _)| !urn.is_empty())
+}
