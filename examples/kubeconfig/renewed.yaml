@@ -1,0 +1,19 @@
+apiVersion: v1
+kind: Config
+current-context: staging
+clusters:
+  - name: staging
+    cluster:
+      server: https://cluster.example.com
+contexts:
+  - name: staging
+    context:
+      cluster: staging
+      user: build-server
+users:
+  - name: build-server
+    user:
+      exec:
+        apiVersion: client.authentication.k8s.io/v1
+        command: example-login
+        interactiveMode: Never
