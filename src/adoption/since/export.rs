@@ -42,7 +42,7 @@ pub struct Export<'a> {
 
 impl<'a> Export<'a> {
     pub fn new(repository: &'a Repository, commit: &str, in_use: &InUse) -> Result<Self, Error> {
-        let directory = tempfile::Builder::new().prefix("graph-audit-").tempdir().map_err(failure)?;
+        let directory = private_directory().map_err(failure)?;
         let top = directory.path().canonicalize().map_err(failure)?;
         // It marks the bounds of what the old files may refer to.
         fs::create_dir(top.join(".git")).map_err(failure)?;
@@ -147,6 +147,14 @@ impl<'a> Export<'a> {
         fs::create_dir_all(link.parent().unwrap_or(&self.top))?;
         symlink(target, link)
     }
+}
+
+/// Variable files hold secrets, and the temporary directory is shared with other users.
+fn private_directory() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("graph-audit-").tempdir()
 }
 
 #[cfg(unix)]

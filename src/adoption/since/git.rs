@@ -32,7 +32,7 @@ impl Repository {
     /// A monitor is a program from the repository's settings, and a partial clone would fetch what it lacks.
     fn git(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
-        git.arg("-C").arg(&self.0).args(["-c", "core.fsmonitor=", "-c", "protocol.allow=never"]).args(arguments);
+        git.current_dir(&self.0).args(["-c", "core.fsmonitor=", "-c", "protocol.allow=never"]).args(arguments);
         git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
         for name in INHERITED {
             git.env_remove(name);
