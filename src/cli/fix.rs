@@ -13,8 +13,8 @@ use crate::{Audit, Error, Severity};
 /// How many distinct steps are listed. The audit shows them all.
 const LISTED: usize = 10;
 
-const APPLY_FIRST: &str = "Apply this before any change that removes these resources: \
-    once a block is deleted, only the edges already in state order its destruction.";
+const APPLY_FIRST: &str =
+    "Apply the fix before any change that removes these resources: after that, only state orders them.";
 
 pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
     let mut audit = arguments.scope.audit();
@@ -34,10 +34,15 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         session.reload(&fixes.patch)?;
         (outcome, fixes) = plan(&session, &audit)?;
         let repaired = before.saturating_sub(open_findings(&outcome, &fixes, &audit).count());
-        say(&format!("Repaired {}. {APPLY_FIRST}", counted(repaired, "finding")));
+        say(&format!("Repaired {}.", counted(repaired, "finding")));
+        say(APPLY_FIRST);
+        if !fixes.patch.is_empty() {
+            say("Left: edits that became possible only now; run `graph-audit fix` again.");
+        }
     } else {
         terminal::print(&fix::diff(&session.workspace.sources, &fixes.patch))?;
-        say(&format!("No file was changed; `--write` writes this patch. {APPLY_FIRST}"));
+        say("No file was changed; `--write` writes this patch.");
+        say(APPLY_FIRST);
     }
     tell_what_is_left(&outcome, &fixes, &audit);
     terminal::notices(&outcome.all_notices());

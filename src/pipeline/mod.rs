@@ -186,12 +186,21 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// To name an excluded directory is to ask for all of it.
+    fn workspace_for(&self, path: &Path) -> Workspace {
+        let mut workspace = self.workspace.clone();
+        if workspace.sources.base().join(path).canonicalize().is_ok_and(|real| workspace.excluded.is_match(real)) {
+            workspace.excluded = Default::default();
+        }
+        workspace
+    }
+
     /// Each target once, however often and by whatever path it is named.
     fn targets(&self, descend: bool) -> (Vec<Target>, Vec<Problem>) {
         let (mut targets, mut unread) = (Vec::new(), Vec::new());
         let mut seen = FxHashSet::default();
         for path in &self.paths {
-            let find = || input::targets(&self.workspace, path, self.audit.source.as_deref(), descend);
+            let find = || input::targets(&self.workspace_for(path), path, self.audit.source.as_deref(), descend);
             match if path == Path::new(STDIN) { self.piped.get_or_init(find).clone() } else { find() } {
                 Ok(found) => {
                     targets.extend(found.into_iter().filter(|found| seen.insert(origin(found).map(Path::to_owned))));

@@ -34,7 +34,8 @@ fn excluded_directories_are_passed_over_unless_named() {
         let project = configured(&format!("exclude = ['{pattern}']"));
         project.write("other/main.tf", hazard(&["job"]));
         assert_eq!(project.findings(&[]), [finding("job")], "{pattern}");
-        assert_eq!(project.findings(&["envs/prod"]).len(), 2, "{pattern}");
+        project.write("envs/prod/eu/main.tf", hazard(&["eu"]));
+        assert_eq!(project.findings(&["envs/prod"]).len(), 3, "{pattern}");
     }
 }
 

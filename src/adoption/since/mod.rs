@@ -95,9 +95,9 @@ impl Since {
             let past = Past::new(context, &export)?;
             let olds = past.audit(&here.iter().map(|(_, audited)| &**audited).collect::<Vec<_>>())?;
             for ((index, audited), old) in here.into_iter().zip(olds) {
-                outcome.notices.extend(self.caveat(audited, old.as_ref()));
-                let Some(old) = old else { continue };
-                let (count, causes) = compare(context, audited, &past.workspace, &old);
+                outcome.notices.extend(self.caveat(audited, &old));
+                let Some(old) = old.audited.first() else { continue };
+                let (count, causes) = compare(context, audited, &past.workspace, old);
                 known += count;
                 outcome.causes.extend(causes.into_iter().map(|(hazard, cause)| ((index, hazard), cause)));
             }
@@ -109,15 +109,16 @@ impl Since {
     }
 
     /// Why findings may be reported that are not new.
-    fn caveat(&self, audited: &Audited, old: Option<&Audited>) -> Option<Problem> {
-        let Some(old) = old else {
-            let is_generated = matches!(audited.target, Target::Recorded { .. } | Target::Pulumi(_));
-            let is_uncomparable =
-                (is_generated && source_of(&audited.stack).is_none()) || origin(&audited.target).is_none();
-            return is_uncomparable.then(|| self.incomparable(audited));
-        };
-        let message = format!("it could not be read at `{}`, so findings that depend on it count as new", self.name);
-        old.unread.first().map(|problem| Problem { path: problem.path.clone(), line: None, message, help: None })
+    fn caveat(&self, audited: &Audited, old: &Outcome) -> Option<Problem> {
+        if let Some(Problem { path, .. }) = old.all_unread().into_iter().next() {
+            let message =
+                format!("it could not be read at `{}`, so findings that depend on it count as new", self.name);
+            return Some(Problem { path, line: None, message, help: None });
+        }
+        let is_generated =
+            origin(&audited.target).is_none() || matches!(audited.target, Target::Recorded { .. } | Target::Pulumi(_));
+        let has_source = matches!(audited.target, Target::Recorded { .. }) && source_of(&audited.stack).is_some();
+        (old.audited.is_empty() && is_generated && !has_source).then(|| self.incomparable(audited))
     }
 
     fn incomparable(&self, audited: &Audited) -> Problem {

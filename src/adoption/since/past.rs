@@ -1,7 +1,7 @@
 //! Audits the exported commit as the work tree was audited.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -10,7 +10,7 @@ use super::{Context, downloads, source_of};
 use crate::Error;
 use crate::audit::Audited;
 use crate::input::{self, Target, VariableSource, Workspace};
-use crate::pipeline::{judge_all, origin};
+use crate::pipeline::{Outcome, judge_all, origin};
 use crate::source::Sources;
 
 pub struct Past<'a> {
@@ -43,19 +43,19 @@ impl<'a> Past<'a> {
         Ok(Self { context, export, workspace })
     }
 
-    /// The counterpart of each target, where the commit had one.
-    pub fn audit(&self, now: &[&Audited]) -> Result<Vec<Option<Audited>>, Error> {
-        let olds: Vec<_> = now.iter().map(|audited| self.counterpart(audited)).collect();
-        let mut olds = self.judge(olds);
-        let mut again = Vec::new();
-        for (audited, old) in now.iter().zip(&olds) {
-            let lend = |old: &Audited| {
-                downloads::lend(&self.context.workspace.sources, &audited.stack, &self.workspace.sources, &old.stack)
-            };
-            let has_more = old.as_ref().map(lend).transpose().map_err(failure)? == Some(true);
-            again.push(old.as_ref().filter(|_| has_more).map(|old| old.target.clone()));
+    /// The counterpart of each target. An outcome is empty where the commit had none.
+    pub fn audit(&self, now: &[&Audited]) -> Result<Vec<Outcome>, Error> {
+        let mut olds = self.judge(now.iter().map(|audited| self.counterpart(audited)).collect());
+        let (sources, old_sources) = (&self.context.workspace.sources, &self.workspace.sources);
+        let mut again = vec![None; now.len()];
+        for ((audited, old), again) in now.iter().zip(&olds).zip(&mut again) {
+            if let Some(old) = old.audited.first()
+                && downloads::lend(sources, &audited.stack, old_sources, &old.stack).map_err(failure)?
+            {
+                *again = Some(old.target.clone());
+            }
         }
-        for (old, fuller) in olds.iter_mut().zip(self.judge(again)).filter(|(_, fuller)| fuller.is_some()) {
+        for (old, fuller) in olds.iter_mut().zip(self.judge(again)).filter(|(_, fuller)| !fuller.audited.is_empty()) {
             *old = fuller;
         }
         Ok(olds)
@@ -63,7 +63,7 @@ impl<'a> Past<'a> {
 
     /// A plan that is not in the commit is compared with the source that it was joined with.
     fn counterpart(&self, audited: &Audited) -> Option<Target> {
-        let is_inside = |path: &std::path::PathBuf| self.workspace.sources.resolve(path).is_ok();
+        let is_inside = |path: &PathBuf| self.workspace.sources.resolve(path).is_ok();
         let root = source_of(&audited.stack).and_then(|root| self.export.former_root(root)).filter(is_inside);
         let file = origin(&audited.target).and_then(|path| self.export.path(path)).filter(|old| old.is_file());
         match (&audited.target, file.filter(is_inside)) {
@@ -72,11 +72,13 @@ impl<'a> Past<'a> {
         }
     }
 
-    fn judge(&self, targets: Vec<Option<Target>>) -> Vec<Option<Audited>> {
+    fn judge(&self, targets: Vec<Option<Target>>) -> Vec<Outcome> {
         let judge = |target: Option<Target>| {
-            let mut old = judge_all(&self.workspace, self.context.settings, vec![target?], &|_| {}).audited.pop()?;
-            self.context.config.apply_levels(&mut old.judgement.hazards);
-            Some(old)
+            let mut old = judge_all(&self.workspace, self.context.settings, target.into_iter().collect(), &|_| {});
+            for audited in &mut old.audited {
+                self.context.config.apply_levels(&mut audited.judgement.hazards);
+            }
+            old
         };
         targets.into_par_iter().map(judge).collect()
     }
