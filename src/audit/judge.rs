@@ -151,10 +151,11 @@ impl Judge<'_> {
         if reversed.iter().any(is_reversed) && (!must_hold || terms.unproven) {
             return None;
         }
-        let Some((&open, _)) = need.suppliers.iter().zip(reversed).find(|(_, phases)| !is_reversed(phases)) else {
-            return Some((first, Verdict::Inverted, Remedy::Advice(REVERSED.into())));
-        };
         let edge = Remedy::Edge { provider: terms.provider, same_value: terms.same_value };
+        let Some((&open, _)) = need.suppliers.iter().zip(reversed).find(|(_, phases)| !is_reversed(phases)) else {
+            // A sequence can be rearranged, while a declared order has to be removed first.
+            return Some((first, Verdict::Inverted, if is_sequence { edge } else { Remedy::Advice(REVERSED.into()) }));
+        };
         if without(terms.phases, possible.iter().copied()).is_none() {
             let (&supplier, _) = need.suppliers.iter().zip(possible).find(|(_, phases)| phases.is_some())?;
             // What would be only a note is not worth a doubt.
