@@ -32,12 +32,12 @@ nothing_left() {
 
 deploy() { tf apply -auto-approve "${prerequisites[@]/#/-target=}" && tf apply -auto-approve; }
 
-# The second half has no refresh, because a real race has none between two deletions.
-destroy_first() { tf destroy -auto-approve "${@/#/-target=}" && tf destroy -auto-approve -refresh=false && nothing_left; }
+destroy() { tf destroy -auto-approve "$@" && nothing_left; }
 
 worst_create() { tf apply -auto-approve -target="$dependent" && tf apply -auto-approve; }
-worst_destroy() { destroy_first "${prerequisites[@]}"; }
-worst_life() { worst_create && worst_destroy; }
+
+# The second half has no refresh, because a real race has none between two deletions.
+worst_destroy() { tf destroy -auto-approve "${prerequisites[@]/#/-target=}" && destroy -refresh=false; }
 
 is_reported() {
   local report
@@ -50,27 +50,36 @@ apply_patch() {
     "$graph_audit" --fail-on warning && terraform fmt -check)
 }
 
-plans_no_changes() {
-  local plan
-  plan=$(tf plan -detailed-exitcode) && [[ $plan == *"No changes"* ]] && tf apply -auto-approve
-}
+plans_no_changes() { tf plan -detailed-exitcode | grep "No changes"; }
 
-# prove RULE PHASE ERROR DEPENDENT PREREQUISITE...
-prove() {
-  local rule=$1 phase=$2 error=$3 dependent=$4 prerequisites=("${@:5}")
-  objects >"$work/objects"
-  copy_root "$rule"
+# Deploys the root as it is, and patches it.
+check_patch() {
   check "$rule: it is reported" is_reported
   check "$rule: a lucky order deploys" deploy
   check "$rule: the patch applies, and the audit is clean" apply_patch
-  check "$rule: the deployed root plans no changes" plans_no_changes
+  check "$rule: with the patch, the deployed root plans no changes" plans_no_changes
   check "$rule: with the patch, the worst destroy leaves nothing" worst_destroy
-  check "$rule: with the patch, so does the worst create and destroy" worst_life
+}
 
+# prove_create RULE ERROR DEPENDENT PREREQUISITE...
+prove_create() {
+  local rule=$1 error=$2 dependent=$3 prerequisites=("${@:4}")
   copy_root "$rule"
-  [[ $phase == create ]] || check "$rule: a lucky order deploys again" deploy
-  check "$rule: without it, the worst $phase fails: $error" fails_with "$error" "worst_$phase"
-  fresh_cluster
+  check "$rule: the worst create fails with: $error" fails_with "$error" worst_create
+  tf destroy -auto-approve >/dev/null
+  check_patch
+  check "$rule: with the patch, the worst create passes" worst_create
+  check "$rule: and it is destroyed with nothing left" destroy
+}
+
+# prove_destroy RULE ERROR PREREQUISITE...: the failure comes last, because it spoils the cluster.
+prove_destroy() {
+  local rule=$1 error=$2 prerequisites=("${@:3}")
+  copy_root "$rule"
+  check_patch
+  copy_root "$rule"
+  check "$rule: without the patch, it deploys again" deploy
+  check "$rule: and the worst destroy fails with: $error" fails_with "$error" worst_destroy
 }
 
 # Stands in for the operator's pod, which cannot run without nodes. While its Deployment exists, it clears the
@@ -86,14 +95,16 @@ play_operator() {
   done
 }
 
-prove provider-access destroy "left objects behind" helm_release.web kubernetes_cluster_role_binding_v1.deployer
-prove namespace create 'namespaces "shop" not found' helm_release.web kubernetes_namespace_v1.shop
-prove named-object create 'serviceaccount "api" not found' kubernetes_pod_v1.api kubernetes_service_account_v1.api
-prove crd create 'no matches for kind "Queue"' helm_release.orders helm_release.queue_crds
-prove webhook create 'failed calling webhook' kubernetes_validating_webhook_configuration_v1.policy \
+objects >"$work/objects"
+prove_create namespace 'namespaces "shop" not found' helm_release.web kubernetes_namespace_v1.shop
+prove_create named-object 'serviceaccount "api" not found' kubernetes_pod_v1.api kubernetes_service_account_v1.api
+prove_create crd 'no matches for kind "Queue"' helm_release.orders helm_release.queue_crds
+prove_create webhook 'failed calling webhook' kubernetes_validating_webhook_configuration_v1.policy \
   kubernetes_service_v1.policy kubernetes_deployment_v1.policy
+prove_destroy provider-access "left objects behind" kubernetes_cluster_role_binding_v1.deployer
 
+fresh_cluster
 play_operator >/dev/null 2>&1 &
 operator=$!
-prove finalizer destroy "context deadline exceeded" helm_release.orders helm_release.queue_operator
+prove_destroy finalizer "context deadline exceeded" helm_release.queue_operator
 kill "$operator"
