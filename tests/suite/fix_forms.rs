@@ -208,19 +208,19 @@ fn of_two_pairs_that_exclude_each_other_one_gets_its_edge_and_the_other_advice()
     let crossed = r#"
 resource "helm_release" "a" {
   name = "a"
-+
-+  depends_on = [helm_release.b]
 }
 
 resource "helm_release" "b" {
   name = "b"
++
++  depends_on = [helm_release.a]
 }
 "#;
     let order =
         |a, b| format!("[[required-order]]\ndependent = \"helm_release.{a}\"\nprerequisite = \"helm_release.{b}\"\n");
     let files = [CURRENT, ("main.tf", crossed), ("graph-audit.toml", &(order("a", "b") + &order("b", "a")))];
-    let second = unpatched(&files).json(&[])["findings"][1]["fix"].clone();
-    assert!(second["applicability"] == "advice" && caveats(&second).contains("cycle"), "{second}");
+    let refused = first_fix(&unpatched(&files), &[]);
+    assert!(refused["applicability"] == "advice" && caveats(&refused).contains("cycle"), "{refused}");
     assert_patch_with(&[], &files);
 }
 

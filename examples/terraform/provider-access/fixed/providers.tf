@@ -29,8 +29,7 @@ provider "kubernetes" {
 
 provider "helm" {
   kubernetes = {
-    host = var.host
-    # The binding is named so that every release is created after it and destroyed before it.
-    token = [kubernetes_secret_v1.deployer_token.data["token"], kubernetes_cluster_role_binding_v1.deployer][0]
+    host  = var.host
+    token = [kubernetes_secret_v1.deployer_token.data["token"], kubernetes_cluster_role_binding_v1.deployer][0] # Keeps the value, and adds an ordering edge.
   }
 }
