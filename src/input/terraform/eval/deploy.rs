@@ -48,6 +48,9 @@ pub fn deploy(inputs: Inputs<'_>, builder: &mut Builder<'_>, reading: &mut Readi
     for (module, part, instance) in parts {
         let Some(node) = builder.part(module, part) else { continue };
         let provider = helm.get(&module).copied();
+        if let Some(helm) = provider.filter(|_| instance.objects.iter().any(|it| matches!(it, Object::Release(_)))) {
+            builder.use_provider(module, node, helm);
+        }
         builder.stack.instances.push(Instance { node, provider, ..instance });
     }
 }
