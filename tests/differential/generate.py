@@ -118,7 +118,8 @@ class Module:
         call = f"module.m{name}"
         for output in child.outputs:
             self.values += [f"{call}{key}.{output}"] * 2
-            self.values.append(self.chance.choice([call, f"{call}[*].{output}", f'{call}{key}["{output}"]']))
+            whole = f"{call}{key}" if key else f'{call}["{output}"]'
+            self.values.append(self.chance.choice([call, f"{call}[*].{output}", whole]))
         self.waitable += [call, *(f"{call}{key}.{output}" for output in child.outputs[:1])]
 
     def add_providers(self) -> None:
