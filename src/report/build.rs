@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
             caveats: distinct(repairs.iter().flat_map(|repair| &repair.wire.caveats)).cloned().collect(),
         };
         let evidence = Evidence {
-            engine: stack.engine,
+            input: input_name(first.audited).to_owned(),
             graph: self.graphs.entry(first.target).or_insert_with(|| Arc::new(stack.graph.clone())).clone(),
             hazard: hazard.clone(),
             dependents: members.shown.iter().map(|&entry| (entry.hazard.dependent, self.fix(entry).cloned())).collect(),

@@ -63,7 +63,8 @@ pub fn markdown(text: &str) -> String {
         let special = match character {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '$' | '#' => true,
             '_' => !is_inside_word(at),
-            '-' | '+' | '=' | ' ' | '\t' => at == 0,
+            '-' | '+' | '=' | '\t' => at == 0,
+            ' ' => at == 0 && !text[1..].starts_with(char::is_alphanumeric),
             _ => false,
         };
         if character == '.' && text[..at].ends_with("www") || character == ':' && text[at..].starts_with("://") {

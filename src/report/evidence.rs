@@ -8,7 +8,7 @@ use super::secrets::{self, Setting};
 use super::{Graph, escape, group, words};
 use crate::audit::Hazard;
 use crate::fix::{self, Edit, Fix};
-use crate::model::{Engine, NodeId};
+use crate::model::NodeId;
 use crate::source::{Place, SourceFile, Sources};
 
 /// Longer lines are generated ones. Quotes and diffs leave them out.
@@ -17,7 +17,8 @@ const LONGEST_LINE: usize = 240;
 /// What lies behind one group of the report.
 #[derive(Debug)]
 pub struct Evidence {
-    pub engine: Engine,
+    /// The name of the file or directory that was audited.
+    pub input: String,
     pub graph: Arc<Graph>,
     /// That of the first dependent.
     pub hazard: Hazard,

@@ -4,13 +4,12 @@
 
 use std::collections::VecDeque;
 
-use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::evidence::Evidence;
-use super::picture::{Arrow, Picture, Role, Shape, Stroke};
+use super::picture::{Arrow, Picture, Role, Shape, Stroke, sketch};
 use super::words;
 use crate::audit::{Race, Verdict};
 use crate::graph;
@@ -106,15 +105,6 @@ impl<'a> Nearby<'a> {
             self.edges.extend(edges);
         }
         self.edges.sort_unstable();
-        if !self.evidence.hazard.trail.is_empty() {
-            return;
-        }
-        let all = sketch(self.nodes.len(), self.edges.iter().copied());
-        let leads = |from: usize, to: usize| graph::path(&all, NodeId::new(from), NodeId::new(to), |()| true).is_some();
-        let is_implied = |&(from, to): &(usize, usize)| {
-            self.edges.iter().any(|&(start, via)| start == from && via != to && leads(via, to) && !leads(via, from))
-        };
-        self.edges = self.edges.iter().copied().filter(|edge| !is_implied(edge)).collect();
     }
 
     /// The nearest nodes with `stops` that `start` certainly waits for, in the phase of the finding.
@@ -163,16 +153,15 @@ impl<'a> Nearby<'a> {
         }
         let arrow = |stroke| move |(from, to)| Arrow { from, to, stroke };
         let added = self.added.iter().copied().filter(|edge| !self.needs().any(|need| need == *edge));
-        let declared = self.edges.iter().copied().map(arrow(Stroke::Declared));
-        Some(Picture {
+        let mut picture = Picture {
             boxes: (0..self.nodes.len())
                 .map(|index| Shape { name: self.name(index), role: self.role(index) })
                 .collect(),
-            arrows: declared
-                .chain(self.needs().map(arrow(Stroke::Missing)))
-                .chain(added.map(arrow(Stroke::Added)))
-                .collect(),
-        })
+            arrows: self.edges.iter().copied().map(arrow(Stroke::Declared)).collect(),
+        };
+        picture.drop_implied_arrows();
+        picture.arrows.extend(self.needs().map(arrow(Stroke::Missing)).chain(added.map(arrow(Stroke::Added))));
+        Some(picture)
     }
 
     /// `None` if the order is not what is wrong.
@@ -225,14 +214,4 @@ impl<'a> Nearby<'a> {
 /// Whether the engine creates and destroys it.
 pub fn is_step(kind: &NodeKind) -> bool {
     matches!(kind, NodeKind::Resource | NodeKind::UnreadModule | NodeKind::ModulePart { .. })
-}
-
-/// A graph whose nodes hold their own indices.
-fn sketch(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> DiGraph<usize, ()> {
-    let mut graph = DiGraph::new();
-    for index in 0..nodes {
-        graph.add_node(index);
-    }
-    graph.extend_with_edges(edges.map(|(from, to)| (NodeId::new(from), NodeId::new(to))));
-    graph
 }

@@ -51,13 +51,11 @@ impl<'a> Repairs<'a> {
 
 fn convert(sources: &Sources, fix: &Fix) -> wire::Fix {
     let snippet = |Snippet { language, code }: &Snippet| wire::Snippet { language, code: secrets::mask_text(code) };
-    let alternative = |(summary, code): &(String, Snippet)| wire::Alternative {
-        summary: secrets::mask_text(summary),
-        snippet: snippet(code),
-    };
+    let alternative =
+        |(summary, code): &(String, Snippet)| wire::Alternative { summary: summary.clone(), snippet: snippet(code) };
     wire::Fix {
         applicability: fix.applicability.into(),
-        summary: secrets::mask_text(&fix.summary),
+        summary: fix.summary.clone(),
         edits: fix.edits.iter().flat_map(|edit| minimal(sources, edit)).collect(),
         snippet: fix.snippet.as_ref().map(snippet),
         alternative: fix.alternative.as_ref().map(alternative),

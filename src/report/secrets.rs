@@ -102,7 +102,7 @@ fn secret_values(line: &str, setting: Setting) -> Vec<Range<usize>> {
     // The bracket depth of the secret key whose value is being read.
     let mut secret_from = (setting == Setting::SecretBlock).then_some(i32::MIN);
     while let Some(&byte) = bytes.get(at) {
-        let quoted = matches!(byte, b'"' | b'\'');
+        let quoted = byte == b'"' || byte == b'\'' && !line[..at].ends_with(char::is_alphanumeric);
         let end =
             if quoted { string_end(bytes, at) } else { at + bytes[at..].iter().take_while(|&&b| is_word(b)).count() };
         if end == at {
@@ -153,7 +153,7 @@ fn is_interpolation(text: &str) -> bool {
 
 /// A command line or document in a string, such as `--token=abc` or `password: abc`.
 fn embeds_secret(text: &str) -> bool {
-    text.split([' ', ',', '&', '?', ';', '{']).any(|word| match word.split_once(['=', ':']) {
+    text.replace(" =", "=").split([' ', ',', '&', '?', ';', '{']).any(|word| match word.split_once(['=', ':']) {
         Some((key, _)) => is_secret(key) && !key.contains('/'),
         None => word.starts_with("--") && is_secret(word),
     })
@@ -206,6 +206,7 @@ mod tests {
             (r#"command = "helm init --token hunter2""#, r#"command = "***""#),
             (r#"repository = "https://me:pw@host/x""#, r#"repository = "https://***@host/x""#),
             ("  adminPassword: hunter2\r\n", "  adminPassword: ***\r\n"),
+            (r#"/* it's */ token = "a", sql = "set password = b""#, r#"/* it's */ token = "***", sql = "***""#),
             (r#"x = "AKIA1234567890ABCDEFGH""#, r#"x = "***""#),
         ] {
             assert_eq!(mask_text(line), masked);

@@ -104,9 +104,8 @@ impl<'a> Page<'a> {
             };
             show(end, node, AnnotationKind::Context, "prerequisite", label);
         }
-        if let Some(at) = group.dependents[0].location.as_ref().filter(|_| quoted.is_empty()) {
-            let origin = Origin::path(escape::line(&at.path)).line(at.line as usize);
-            quoted.push(at.column.iter().fold(origin, |origin, &column| origin.char_column(column as usize)).into());
+        if quoted.is_empty() {
+            quoted.push(origin(group.dependents[0].location.as_ref(), &evidence.input).into());
         }
         quoted.into_iter().chain(named).collect()
     }
@@ -155,7 +154,7 @@ impl<'a> Page<'a> {
         }
         self.code(fix.snippet.as_ref());
         if let Some(alternative) = &fix.alternative {
-            self.paragraph("or", CYAN, &alternative.summary);
+            self.paragraph("other fix", CYAN, &alternative.summary);
             self.code(Some(&alternative.snippet));
         }
     }
@@ -255,6 +254,12 @@ impl<'a> Page<'a> {
     fn paint(&self, text: &str, style: Style) -> String {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
+}
+
+/// Where a finding is that has nothing to quote.
+fn origin(location: Option<&wire::Location>, input: &str) -> Origin<'static> {
+    let origin = Origin::path(escape::line(location.map_or(input, |at| &at.path)).into_owned());
+    location.into_iter().fold(origin, |origin, at| origin.line(at.line as usize))
 }
 
 /// A cycle hop by hop, or the provider through which a pair is ordered.

@@ -77,9 +77,9 @@ pub fn ordering(engine: Engine, verdict: Verdict, phases: Phases, races: &[Race]
     let (tool, when) = (self::engine(engine), when(phases));
     let mut text = match verdict {
         Verdict::Unordered if races.is_empty() => {
-            format!("No dependency links them, so {tool} may take them in either order {when}.")
+            format!("No dependency links the two ends, so {tool} may take them in either order {when}.")
         }
-        Verdict::Unordered => format!("No dependency links them, so nothing holds their order {when}."),
+        Verdict::Unordered => format!("No dependency links the two ends, so nothing holds their order {when}."),
         Verdict::Inverted => format!("They are ordered the wrong way round, so {tool} takes the bad order {when}."),
         Verdict::Undetermined | Verdict::Other => return None,
     };
@@ -144,6 +144,7 @@ pub fn verdict(summary: &Summary) -> String {
     match (found.is_empty(), summary.unread, summary.undetermined) {
         (false, 0, _) => format!("Found {}", list(&found, 2)),
         (false, ..) => format!("Found {}, and {unread}", list(&found, 2)),
+        (true, 0, 0) if summary.roots == 0 => "Nothing was audited".to_owned(),
         (true, 0, 0) => format!("No {new}ordering hazards found"),
         (true, 0, pairs) => format!("No certain {new}hazards, but {} could not be decided", count(pairs, "pair")),
         (true, ..) => format!("The audit is incomplete: {unread}"),
@@ -196,7 +197,8 @@ mod tests {
 
     #[test]
     fn a_run_with_gaps_is_not_called_clean() {
-        assert_eq!(verdict(&Summary::default()), "No ordering hazards found");
+        assert_eq!(verdict(&Summary { roots: 1, ..Summary::default() }), "No ordering hazards found");
+        assert_eq!(verdict(&Summary::default()), "Nothing was audited");
         let unread = Summary { unread: 1, ..Summary::default() };
         assert_eq!(verdict(&unread), "The audit is incomplete: 1 file could not be read");
         let undecided = Summary { undetermined: 2, ..Summary::default() };

@@ -43,7 +43,8 @@ impl Drawing<'_> {
 
     pub fn svg(&self) -> Result<String, Problem> {
         let limit = format!("an SVG, which takes {MOST_SVG_NODES} nodes and {MOST_SVG_EDGES} edges");
-        let picture = self.fitting(MOST_SVG_NODES, |picture| picture.arrows.len() <= MOST_SVG_EDGES, &limit)?;
+        let mut picture = self.fitting(MOST_SVG_NODES, |picture| picture.arrows.len() <= MOST_SVG_EDGES, &limit)?;
+        picture.drop_implied_arrows();
         Ok(picture.svg(&format!("The graph of {}", self.stack.root), &mut Layouts::default()))
     }
 

@@ -48,7 +48,7 @@ fn refusal(stack: &Stack, message: String, help: &str) -> Problem {
     Problem { path: stack.root.clone(), line: None, message, help: Some(help.to_owned()) }
 }
 
-/// An address for each node that no other has. A module's entry and parts share the module's own.
+/// An address for each node that no other has. A module's parts share the module's own.
 fn addresses(graph: &Graph) -> Vec<Arc<str>> {
     let mut addresses: Vec<_> = graph.node_weights().map(|node| node.address.clone()).collect();
     let mut by_claim: Vec<_> = graph.node_indices().collect();
@@ -65,7 +65,6 @@ fn addresses(graph: &Graph) -> Vec<Arc<str>> {
         }
         *address = match &node.kind {
             NodeKind::ModulePart { part, .. } => format!("{address} ({})", part.label).into(),
-            NodeKind::ModuleEntry => format!("{address} (entry)").into(),
             _ => address.clone(),
         };
         while !taken.insert(address.clone()) {

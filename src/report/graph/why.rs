@@ -44,7 +44,10 @@ struct Paths<'a> {
 impl Paths<'_> {
     fn name(&self, node: NodeId) -> String {
         let node = &self.stack.graph[node];
-        if node.kind == NodeKind::ModuleEntry { format!("the start of {}", node.address) } else { words::name(node) }
+        match node.kind {
+            NodeKind::ModuleEntry => format!("the start of {}", self.stack.module(node.module).address),
+            _ => words::name(node),
+        }
     }
 
     /// A shortest path that holds in both phases, or else in one.

@@ -11,10 +11,12 @@ use super::Picture;
 pub const BOX_HEIGHT: f64 = 44.0;
 pub const LABEL_WIDTH: f64 = 58.0;
 pub const LABEL_HEIGHT: f64 = 18.0;
+const MARGIN: f64 = 8.0;
 
 pub type Point = (f64, f64);
 
 pub struct Layout {
+    pub left: f64,
     pub size: Point,
     pub centres: Vec<Point>,
     pub routes: Vec<Route>,
@@ -61,8 +63,14 @@ fn lay_out(outline: &Outline) -> Layout {
             EdgeLabel { width, height, labelpos: dagre::layout::types::LabelPos::Center, ..EdgeLabel::default() };
         graph.set_edge(from.to_string(), to.to_string(), Some(label), Some(&index.to_string()));
     }
-    let options =
-        LayoutOptions { nodesep: 18.0, edgesep: 14.0, ranksep: 44.0, marginx: 8.0, marginy: 8.0, ..Default::default() };
+    let options = LayoutOptions {
+        nodesep: 18.0,
+        edgesep: 14.0,
+        ranksep: 44.0,
+        marginx: MARGIN,
+        marginy: MARGIN,
+        ..Default::default()
+    };
     dagre::layout(&mut graph, Some(options));
     let centre = |index: usize| graph.node(&index.to_string()).and_then(|node| node.x.zip(node.y)).unwrap_or_default();
     let route = |(index, &(from, to, _)): (usize, &(usize, usize, bool))| {
@@ -72,9 +80,12 @@ fn lay_out(outline: &Outline) -> Layout {
             label: edge.and_then(|edge| edge.x.zip(edge.y)).unwrap_or_default(),
         }
     };
-    Layout {
-        size: graph.graph_label::<GraphLabel>().map(|label| (label.width, label.height)).unwrap_or_default(),
-        centres: (0..outline.widths.len()).map(centre).collect(),
-        routes: outline.arrows.iter().enumerate().map(route).collect(),
-    }
+    let centres: Vec<_> = (0..outline.widths.len()).map(centre).collect();
+    let routes: Vec<_> = outline.arrows.iter().enumerate().map(route).collect();
+    // The size that dagre gives holds the boxes, but not the arrows that pass outside them.
+    let size = graph.graph_label::<GraphLabel>().map(|label| (label.width, label.height)).unwrap_or_default();
+    let across = || routes.iter().flat_map(|route| &route.points).map(|point| point.0);
+    let left = across().fold(MARGIN, f64::min) - MARGIN;
+    let right = across().fold(size.0 - MARGIN, f64::max) + MARGIN;
+    Layout { left, size: (right - left, size.1), centres, routes }
 }

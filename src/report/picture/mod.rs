@@ -6,8 +6,11 @@ mod svg;
 use std::fmt::Write;
 
 pub use layout::Layouts;
+use petgraph::graph::DiGraph;
 
 use super::escape;
+use crate::graph;
+use crate::model::NodeId;
 
 /// An arrow points from what waits to what it waits for.
 #[derive(Debug, Default)]
@@ -101,6 +104,18 @@ impl Stroke {
 }
 
 impl Picture {
+    /// Leaves out each arrow that a longer path of declared ones already says. A cycle keeps all of its own.
+    pub fn drop_implied_arrows(&mut self) {
+        let declared = self.arrows.iter().filter(|arrow| arrow.stroke == Stroke::Declared);
+        let all = sketch(self.boxes.len(), declared.map(|arrow| (arrow.from, arrow.to)));
+        let below: Vec<_> = all.node_indices().map(|node| graph::reachable(&all, node, |()| true)).collect();
+        let leads = |from: NodeId, to: NodeId| below[from.index()].contains(&to);
+        self.arrows.retain(|arrow| {
+            let (from, to) = (NodeId::new(arrow.from), NodeId::new(arrow.to));
+            !all.neighbors(from).any(|via| leads(via, to) && !leads(via, from) && !leads(to, via))
+        });
+    }
+
     /// Names must be distinct.
     pub fn dot(&self) -> String {
         let names: Vec<_> = self.boxes.iter().map(|shape| escape::dot(&shape.name)).collect();
@@ -136,4 +151,14 @@ impl Picture {
         }
         out
     }
+}
+
+/// A graph whose nodes hold their own indices.
+pub fn sketch(nodes: usize, edges: impl Iterator<Item = (usize, usize)>) -> DiGraph<usize, ()> {
+    let mut graph = DiGraph::new();
+    for index in 0..nodes {
+        graph.add_node(index);
+    }
+    graph.extend_with_edges(edges.map(|(from, to)| (NodeId::new(from), NodeId::new(to))));
+    graph
 }

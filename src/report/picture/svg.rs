@@ -15,11 +15,11 @@ impl Picture {
         let captions: Vec<_> = self.boxes.iter().map(|shape| caption(&shape.name)).collect();
         let widths: Vec<_> = captions.iter().map(width).collect();
         let layout = layouts.of(self, &widths);
-        let (width, height) = (layout.size.0.max(1.0), layout.size.1.max(1.0));
+        let (left, width, height) = (layout.left, layout.size.0.max(1.0), layout.size.1.max(1.0));
         let mut out = format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width:.0} {height:.0}\" width=\"{width:.0}\" \
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"{left:.0} 0 {width:.0} {height:.0}\" width=\"{width:.0}\" \
              height=\"{height:.0}\" role=\"img\" aria-label=\"{}\" font-family=\"monospace\" font-size=\"12\" \
-             text-anchor=\"middle\">\n<rect class=\"backdrop\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
+             text-anchor=\"middle\">\n<rect class=\"backdrop\" x=\"{left:.0}\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
             escape::html(description),
         );
         for (arrow, route) in self.arrows.iter().zip(&layout.routes) {
@@ -37,7 +37,7 @@ fn caption(name: &str) -> [String; 2] {
     let name = escape::line(name);
     let split = name.find([' ', '"']).or_else(|| name.rfind(['.', '/']));
     let (kind, own) = split.map_or(("", &*name), |at| (&name[..at], &name[at + 1..]));
-    [kind, own.trim_matches('"')].map(|line| match line.chars().count().saturating_sub(MOST_CHARACTERS) {
+    [kind, own.trim_matches(['"', '(', ')'])].map(|line| match line.chars().count().saturating_sub(MOST_CHARACTERS) {
         0 => line.to_owned(),
         excess => std::iter::once('…').chain(line.chars().skip(excess + 1)).collect(),
     })
