@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::arguments::{Arguments, AuditArguments};
-use super::{Status, destination, leave_to_exit, progress, terminal};
+use super::{Status, destination, fix, leave_to_exit, progress, terminal};
 use crate::input::VariableSource;
 use crate::pipeline::{ConfigChoice, Outcome, Session};
 use crate::report::counted;
@@ -28,6 +28,9 @@ pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
         Ok::<_, Error>((outcome, fixes, report))
     })?;
     let printed = print(&report, &outcome, arguments.format);
+    if arguments.format == Format::Patch {
+        fix::tell_what_is_left(&outcome, &fixes, &audit);
+    }
     for (format, file) in &arguments.report {
         destination::write(file, &report.write(*format, false)?)?;
     }

@@ -45,7 +45,6 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         say(APPLY_FIRST);
     }
     tell_what_is_left(&outcome, &fixes, &audit);
-    terminal::notices(&outcome.all_notices());
     terminal::errors(&outcome.all_unread());
     let status = Status::of(&outcome, &arguments.scope);
     leave_to_exit((session, outcome, fixes));
@@ -72,7 +71,8 @@ fn open_findings<'a>(
         .map(|(hazard, fix)| (hazard.rule.id, &**fix))
 }
 
-fn tell_what_is_left(outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
+/// A patch has no place for what it leaves out.
+pub fn tell_what_is_left(outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
     let left = |kind| open_findings(outcome, fixes, audit).filter(move |(_, fix)| fix.applicability == kind);
     if !audit.fix.include_unsafe {
         list("whose only edit is unsafe; `--unsafe` includes it", left(Applicability::Unsafe));
@@ -82,6 +82,7 @@ fn tell_what_is_left(outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
     if undetermined > 0 {
         say(&format!("Left: {} whose order the input hides.", counted(undetermined, "pair")));
     }
+    terminal::notices(&outcome.all_notices());
 }
 
 fn list<'a>(why: &str, findings: impl Iterator<Item = (&'static str, &'a fix::Fix)>) {
