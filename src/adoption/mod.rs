@@ -32,6 +32,11 @@ fn enclosing(stack: &Stack, module: ModuleId) -> impl Iterator<Item = &Module> {
     std::iter::successors(Some(stack.module(module)), |module| module.parent.map(|parent| stack.module(parent)))
 }
 
+fn configuration_files(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| is_configuration(path))
+}
+
 fn is_configuration(path: &Path) -> bool {
     path.file_name().is_some_and(|name| is_configuration_name(&name.to_string_lossy()))
 }

@@ -1,11 +1,10 @@
 //! The addresses that blocks had before `moved` blocks renamed them.
 
-use std::fs;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::is_configuration;
+use super::configuration_files;
 use crate::address::without_keys;
 use crate::input::Workspace;
 use crate::input::terraform::syntax::{Block, ExprKind, Step};
@@ -53,9 +52,8 @@ impl Moves {
 
 /// `from` and `to` of each `moved` block of a module. The reader has already reported files that are broken.
 fn declared(workspace: &Workspace, directory: &Path) -> Vec<(String, String)> {
-    let paths = fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut moves = Vec::new();
-    for path in paths.filter(|path| is_configuration(path)) {
+    for path in configuration_files(directory) {
         if let Ok(file) = workspace.sources.read(&path)
             && file.text.contains("moved")
             && let Ok(parsed) = workspace.parser.configuration(&file)

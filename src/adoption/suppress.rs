@@ -36,7 +36,7 @@ struct Suppressions {
 
 pub fn apply(workspace: &Workspace, config: &Config, outcome: &mut Outcome) {
     let mut all = Suppressions::default();
-    for (id, is_own) in configuration_files(&outcome.audited) {
+    for (id, is_own) in files_read(&outcome.audited) {
         let file = workspace.sources.file(id);
         if memchr::memmem::find(file.text.as_bytes(), MARKER.as_bytes()).is_some()
             && let Ok(parsed) = workspace.parser.configuration(&file)
@@ -60,7 +60,7 @@ pub fn apply(workspace: &Workspace, config: &Config, outcome: &mut Outcome) {
 }
 
 /// Each with whether it is the user's own. Nobody can mend a comment in a downloaded module.
-fn configuration_files(audited: &[Audited]) -> FxHashMap<FileId, bool> {
+fn files_read(audited: &[Audited]) -> FxHashMap<FileId, bool> {
     let mut files = FxHashMap::default();
     for stack in audited.iter().map(|audited| &audited.stack).filter(|stack| stack.engine == Engine::Terraform) {
         for node in stack.graph.node_weights() {

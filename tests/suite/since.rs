@@ -83,6 +83,15 @@ fn moved_blocks_and_renamed_directories_make_nothing_new() {
 }
 
 #[test]
+fn renamed_twins_are_each_compared_with_their_own_past() {
+    let main = switched_by_variable();
+    let project =
+        branched(&[("a/dev/main.tf", &main), ("a/dev/terraform.tfvars", "copies = 1\n"), ("a/prod/main.tf", &main)]);
+    git(&project, "mv a b");
+    assert_eq!(project.findings(SINCE), NONE);
+}
+
+#[test]
 fn a_copied_root_is_new() {
     let project = branched(&[("a/main.tf", &hazard(&["web"]))]);
     project.write("b/main.tf", hazard(&["web"]));

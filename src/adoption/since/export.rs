@@ -1,6 +1,6 @@
 //! A commit's files in a temporary directory, with what git does not track carried over from the work tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::git::{Entry, EntryKind, Repository};
+use super::renames::Renames;
 use crate::Error;
-use crate::adoption::is_configuration;
+use crate::adoption::{configuration_files, is_configuration};
 use crate::error::reason;
 
 /// Outside the directories in use, only such files are exported. That spares a monorepo's programs and media.
@@ -35,8 +36,7 @@ pub struct Export<'a> {
     repository: &'a Repository,
     /// The real path of the copy.
     pub top: PathBuf,
-    /// The Terraform files of the commit, by directory, both relative.
-    configurations: BTreeMap<PathBuf, Vec<PathBuf>>,
+    renames: Renames,
     _directory: TempDir,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Export<'a> {
         let top = directory.path().canonicalize().map_err(failure)?;
         // It marks the bounds of what the old files may refer to.
         fs::create_dir(top.join(".git")).map_err(failure)?;
-        let mut export = Self { repository, top, configurations: BTreeMap::new(), _directory: directory };
+        let mut export = Self { repository, top, renames: Renames::default(), _directory: directory };
         let mut links = Vec::new();
         export.write_tree(repository, commit, in_use, &mut links)?;
         export.carry_over(in_use, &links)?;
@@ -62,21 +62,9 @@ impl<'a> Export<'a> {
         Some(self.top.join(real.strip_prefix(&self.repository.0).ok()?))
     }
 
-    /// A root's directory in the commit. One that was renamed is known by the files that it kept.
+    /// A root's directory in the commit.
     pub fn former_root(&self, real: &Path) -> Option<PathBuf> {
-        if let Some(same) = self.path(real).filter(|path| holds_configuration(path)) {
-            return Some(same);
-        }
-        let is_kept = |file: &&PathBuf| {
-            let now = file.file_name().and_then(|name| fs::read(real.join(name)).ok());
-            now.is_some() && now == fs::read(self.top.join(file)).ok()
-        };
-        let gone = self
-            .configurations
-            .iter()
-            .filter(|(directory, _)| !holds_configuration(&self.repository.0.join(directory)));
-        let scored = gone.map(|(directory, files)| (files.iter().filter(is_kept).count(), files.len(), directory));
-        scored.filter(|&(kept, all, _)| kept * 2 >= all).max().map(|(.., directory)| self.top.join(directory))
+        self.path(real).filter(|same| holds_configuration(same)).or_else(|| Some(self.renames.former(real)?.to_owned()))
     }
 
     fn write_tree(
@@ -95,15 +83,18 @@ impl<'a> Export<'a> {
         });
         let take = |entry: &Entry, contents: &mut dyn Read| {
             let path = prefix.join(&entry.path);
-            if is_configuration(&path) {
-                self.configurations.entry(path.parent().unwrap_or(prefix).to_owned()).or_default().push(path.clone());
-            }
             match entry.kind {
                 EntryKind::Link => io::read_to_string(contents).map(|target| links.push((self.top.join(path), target))),
                 _ => write(&self.top.join(path), contents),
             }
         };
         repository.read(&blobs, take).map_err(failure)?;
+        let directories: BTreeSet<_> =
+            blobs.iter().filter(|it| is_configuration(&it.path)).filter_map(|it| it.path.parent()).collect();
+        for vanished in directories.into_iter().filter(|directory| !holds_configuration(&repository.0.join(directory)))
+        {
+            self.renames.add_vanished(&self.top.join(prefix).join(vanished));
+        }
         for entry in submodules {
             let submodule = Repository(repository.0.join(&entry.path));
             if submodule.0.join(".git").exists() && submodule.commit(&entry.id).is_some() {
@@ -178,7 +169,7 @@ fn has_known_extension(path: &Path) -> bool {
 }
 
 fn holds_configuration(directory: &Path) -> bool {
-    fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| is_configuration(&entry.path()))
+    configuration_files(directory).next().is_some()
 }
 
 pub fn failure(error: io::Error) -> Error {

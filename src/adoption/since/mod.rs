@@ -6,6 +6,7 @@ mod downloads;
 mod export;
 mod git;
 mod past;
+mod renames;
 
 use std::path::{Path, PathBuf};
 
