@@ -73,6 +73,8 @@ pub struct When {
     pub any_on: Vec<String>,
     /// Values that are off by default, of which all must be on.
     pub all_on: Vec<String>,
+    /// Values that are on by default, of which one must be off.
+    pub any_off: Vec<String>,
     /// Values that are on by default, of which none may be off.
     pub none_off: Vec<String>,
     /// Values that are off by default, of which none may be on.

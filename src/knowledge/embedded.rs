@@ -45,12 +45,14 @@ pub static KUBERNETES: LazyLock<Kubernetes> = LazyLock::new(|| parse(include_str
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ChartFile {
+    #[serde(rename = "chart")]
     charts: Vec<Chart>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ModuleFile {
+    #[serde(rename = "module")]
     modules: Vec<RegistryModule>,
 }
 

@@ -34,8 +34,8 @@ fn carriers(source: &str, constraint: &str, label: &str) -> &'static [String] {
 #[test]
 fn every_file_is_embedded() {
     let data = concat!(env!("CARGO_MANIFEST_DIR"), "/src/knowledge/data");
-    for (table, embedded) in [("charts", CHARTS.len()), ("modules", MODULES.len())] {
-        let files = std::fs::read_dir(format!("{data}/{table}")).unwrap();
+    for (table, embedded) in [("chart", CHARTS.len()), ("module", MODULES.len())] {
+        let files = std::fs::read_dir(format!("{data}/{table}s")).unwrap();
         let texts = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
         assert_eq!(texts.map(|text| text.matches(&format!("[[{table}]]")).count()).sum::<usize>(), embedded);
     }
@@ -96,6 +96,8 @@ fn charts_are_found_by_any_reference() {
     assert_eq!(found("base", Some("https://istio-release.storage.googleapis.com/charts")), Some("base"));
     assert_eq!(found("istio/base", None), Some("base"));
     assert_eq!(found("base", Some("https://example.com/charts")), None);
+    assert!(knowledge.chart("bitnami/external-dns", None).unwrap().source.starts_with("bitnami/"));
+    assert!(knowledge.chart("external-dns", None).unwrap().source.starts_with("kubernetes-sigs/"));
     assert_eq!(found("./charts/cert-manager", None), None);
     assert_eq!(found("cert-manager", Some("../charts")), None);
     assert_eq!(knowledge.addon("vpc-cni").unwrap().pods, Pods::BeforeNodes);

@@ -90,7 +90,9 @@ impl<'a> Values<'a> {
 pub fn holds<'a>(when: &When, version: Option<&Name>, partial: bool, lookup: impl Fn(&str) -> View<'a>) -> Holds {
     let is = |path: &String, wanted: bool, default: bool| {
         let view = lookup(path);
-        match if view.value.is_null() { (!partial).then_some(default) } else { view.truth() } {
+        // A failure policy of `Ignore` is how charts switch a webhook to failing open.
+        let truth = || if view.text() == Some("Ignore") { Some(false) } else { view.truth() };
+        match if view.value.is_null() { (!partial).then_some(default) } else { truth() } {
             Some(truth) if truth == wanted => Holds::Yes,
             Some(_) => Holds::No,
             None if default == wanted => Holds::Probably,
@@ -121,6 +123,7 @@ pub fn holds<'a>(when: &When, version: Option<&Name>, partial: bool, lookup: imp
     let parts = (in_versions.into_iter())
         .chain(when.any_on.iter().map(|path| is(path, true, false)).max())
         .chain(when.all_on.iter().map(|path| is(path, true, false)))
+        .chain(when.any_off.iter().map(|path| is(path, false, true)).max())
         .chain(when.none_off.iter().map(|path| is(path, true, true)))
         .chain(when.none_on.iter().map(|path| is(path, false, false)));
     parts.min().unwrap_or(Holds::Yes)

@@ -15,6 +15,7 @@ mod fix_text;
 mod graph_commands;
 mod helmsman;
 mod inputs;
+mod knowledge;
 mod library;
 mod manifests;
 mod pulumi;
