@@ -148,3 +148,14 @@ fn only_the_project_id_of_project_services_waits_for_the_apis() {
     assert_eq!(with("\"shop\""), ["warning cloud-api google_pubsub_topic.orders -> module.apis"]);
     assert_eq!(with("module.apis.project_id"), CLEAN);
 }
+
+#[test]
+fn the_blueprints_module_holds_a_release_unless_it_leaves_that_to_gitops() {
+    let with = |more: &str| {
+        let source = r#"source = "aws-ia/eks-blueprints-addons/aws""#;
+        let module = format!("module \"addons\" {{\n {source}\n enable_argo_rollouts = true\n {more}\n}}\n");
+        audit(&(module + &manifest("argoproj.io/v1alpha1", "Rollout")))
+    };
+    assert!(with("").concat().ends_with("crd kubectl_manifest.it -> module.addons"), "{:?}", with(""));
+    assert_eq!(with("create_kubernetes_resources = false"), CLEAN);
+}
