@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-
 use super::Race;
 use crate::graph::{self, Reach};
 use crate::model::{Edge, GapId, NodeId, NodeKind, Phases, Stack};

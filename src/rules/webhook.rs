@@ -2,6 +2,7 @@
 
 use super::inventory::{Inventory, Item};
 use super::need::{Found, Reversed, Terms};
+use crate::Severity;
 use crate::audit::Story;
 use crate::model::object::{Account, Kube, Spec, Webhook};
 use crate::model::{Object, Phases};
@@ -22,7 +23,11 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     for &webhook in &webhooks {
         let parts = webhook.backend.as_ref().map(|service| backend(all, webhook, service)).unwrap_or_default();
         for &part in &parts {
-            let terms = Terms::error_if(part.certain, Phases::Both);
+            let mut terms = Terms::error_if(part.certain, Phases::Both);
+            // Where nothing waits and nothing is deleted, no order has the pods ready any sooner.
+            if all.behaviour.creates_only && !webhook.admits.matches(&part) {
+                terms.level = Severity::Note;
+            }
             found.need(webhook, [part], terms, move || backend_story(&part));
         }
         backends.extend(parts.iter().map(|part| part.site.node()));

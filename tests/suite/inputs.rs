@@ -81,13 +81,23 @@ fn json_inside_another_document_is_not_taken_for_it() {
 }
 
 #[test]
+fn indentation_and_leading_comments_do_not_hide_what_a_file_is() {
+    assert_eq!(
+        piped(format!("  {}", MANIFESTS.replace('\n', "\n  ").replace("  ---", "---")).as_bytes()),
+        piped(MANIFESTS.as_bytes())
+    );
+    let project = Project::new(&[("main.tf", &format!("/*\nkind: Pod\n*/\n{SNIPPET}"))]);
+    assert_eq!(project.findings(&["main.tf"]), piped(SNIPPET.as_bytes()));
+}
+
+#[test]
 fn each_usual_mistake_names_the_command_to_run() {
     let two_plans = format!("{0}\n{0}\n", compact(PLAN));
     let cases: &[(&str, &[u8], &str)] = &[
         ("my plan", b"PK\x03\x04\x14\0\x08\0", "terraform show -json 'my plan' > plan.json"),
         ("old.tfplan", b"tfplan\x02\xff\x81", "terraform show -json old.tfplan"),
         ("log.json", br#"{"@level":"info","type":"version"}"#, "terraform plan -out=tfplan"),
-        ("plan.txt", b"Terraform will perform the following actions:\n  + resource \"a\" \"b\" {\n", "-out=tfplan"),
+        ("plan.txt", b"Terraform will perform the following actions:\n    resource \"a\" \"b\" {\n", "-out=tfplan"),
         ("show.txt", b"# aws_vpc.main:\nresource \"aws_vpc\" \"main\" {\n}\n", "terraform show -json"),
         ("both.json", two_plans.as_bytes(), "a second plan"),
         ("events", b"{\"sequence\":0,\"preludeEvent\":{}}\n{\"resourcePreEvent\":{}}\n", "pulumi preview --json"),
@@ -99,6 +109,7 @@ fn each_usual_mistake_names_the_command_to_run() {
         ("Chart.yaml", b"apiVersion: v2\nname: web\nversion: 1.0.0\n", "helm template"),
         ("base.yaml", b"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "kustomize build"),
         ("config", b"apiVersion: v1\nkind: Config\n", "--kubeconfig config"),
+        ("values.yaml", b"apps:\n  web:\n    replicas: 2\n", "no app with a chart"),
         ("empty.json", b" \n", "it is empty"),
         ("package.json", br#"{"name":"web","version":"1.0.0"}"#, "terraform show -json"),
         ("list.json", b"[1, 2]", "terraform show -json"),

@@ -58,6 +58,20 @@ fn a_note_names_what_typed_commands_cannot_decode() {
 }
 
 #[test]
+fn a_webhook_must_follow_its_service_only_if_it_guards_services() {
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: guard, namespace: default}\n";
+    let webhook = |resource: &str| {
+        let rules = json!([{"operations": ["CREATE"], "apiGroups": [""], "resources": [resource]}]);
+        let hooks = json!([{"clientConfig": {"service": {"name": "guard", "namespace": "default"}}, "rules": rules}]);
+        let header = "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration";
+        format!("{header}\nmetadata: {{name: guard}}\nwebhooks: {hooks}\n")
+    };
+    let expected = ["error webhook ValidatingWebhookConfiguration/guard -> Service/default/guard"];
+    assert_eq!(findings(&[&webhook("services"), service]), expected);
+    assert_eq!(findings(&[&webhook("secrets"), service]), [""; 0]);
+}
+
+#[test]
 fn lists_and_json_read_as_documents_do() {
     let item = |document: &str| format!("- {}\n", document.trim_end().replace('\n', "\n  "));
     let list = format!("apiVersion: v1\nitems:\n{}{}kind: List\n", item(SECRET), item(NAMESPACE));

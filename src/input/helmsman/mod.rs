@@ -18,19 +18,21 @@ use crate::source::{FileId, Place, Span};
 use crate::yaml;
 
 pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Problem> {
-    let stack = Stack::new(Engine::Helmsman, workspace.sources.display(&document.directory));
+    let mut stack = Stack::new(Engine::Helmsman, workspace.sources.display(&document.directory));
     let is_toml =
         document.text.lines().any(|line| ["[apps", "[namespaces"].iter().any(|it| line.trim_start().starts_with(it)));
     let state = parse(document, &stack.symbols, is_toml)?;
-    if state.get("apps").entries().is_empty() {
-        let help = "name the desired state file that has them, with `apps` as a map from names to settings";
-        return Err(document.problem(None, "this Helmsman file has no apps", help));
+    if state.get("apps").entries().iter().all(|(_, app)| app.get("chart").is_null()) {
+        let help = "name a whole Helmsman file; one that only overrides another has to be merged with it first";
+        return Err(document.problem(None, "it has no app with a chart", help));
     }
     let file = workspace.sources.add(&document.name, document.text.clone().into_bytes()).id;
     let places = places(&document.text, file, is_toml);
+    let settings = stack.graph.add_node(Node::new("settings", NodeKind::Provider, places.get("settings").cloned()));
     let (providers, notices) = Default::default();
     let uses_tiller = tiller::is_used(&state);
-    let mut reader = Reader { workspace, document, state: &state, stack, places, uses_tiller, providers, notices };
+    let mut reader =
+        Reader { workspace, document, state: &state, stack, places, uses_tiller, settings, providers, notices };
 
     let namespaces = reader.add_namespaces();
     let apps: Vec<_> =
@@ -77,6 +79,8 @@ struct Reader<'a> {
     stack: Stack,
     places: FxHashMap<String, Place>,
     uses_tiller: bool,
+    /// The node of every provider, since all share the file's one connection.
+    settings: NodeId,
     /// By the namespace of their Tiller.
     providers: FxHashMap<Option<Name>, ProviderId>,
     notices: Vec<Problem>,
@@ -91,12 +95,6 @@ impl Reader<'_> {
 
     fn provider(&mut self, tiller_namespace: Option<Name>) -> ProviderId {
         *self.providers.entry(tiller_namespace).or_insert_with_key(|namespace| {
-            let shown = namespace.as_ref().map(|name| format!("tiller.{}", self.stack.symbols.show(name)));
-            let node = Node::new(
-                shown.as_deref().unwrap_or("settings"),
-                NodeKind::Provider,
-                self.places.get("settings").cloned(),
-            );
             let given = |key| self.state.get("settings").get(key).to_name().filter(|name| !name.is(""));
             let settings = ProviderSettings {
                 // With `clusterURI`, Helmsman creates the context itself, so no kubeconfig need have it.
@@ -105,7 +103,7 @@ impl Reader<'_> {
                 tiller: namespace.clone().map(|namespace| TillerSettings { account: None, namespace: Some(namespace) }),
                 ..ProviderSettings::default()
             };
-            let node = self.stack.graph.add_node(node);
+            let node = self.settings;
             self.stack.add_provider(Provider { node, kind: "helm".to_owned(), declared: true, version: None, settings })
         })
     }

@@ -13,7 +13,7 @@ const PLAN_PHRASES: [&str; 7] = [
     "No changes. Your infrastructure matches",
     "No changes. Infrastructure is up-to-date",
     "Changes to Outputs:",
-    " to add, ",
+    " to change, ",
 ];
 const PREVIEW_PHRASES: [&str; 3] = ["Previewing update", "Previewing destroy", "pulumi:pulumi:Stack "];
 const HELM_WORDS: [&str; 4] = [".Values.", ".Release.", ".Chart.", "include \""];
@@ -52,9 +52,8 @@ pub fn margin(text: &str) -> Option<usize> {
 
 pub fn sign(line: &str) -> Option<Result<Kind, Mistake>> {
     let line = head(line);
-    if let Some(comment) = line.strip_prefix("# ") {
-        let is_address = comment.ends_with(':') && comment.contains('.') && comment.contains('_');
-        return (is_address && !comment.contains(' ')).then_some(Err(Mistake::PlanText));
+    if line.starts_with(['#', '/']) {
+        return None;
     }
     if opens_block(line) {
         return Some(Ok(Kind::Configuration));
@@ -70,6 +69,12 @@ pub fn sign(line: &str) -> Option<Result<Kind, Mistake>> {
         _ if PREVIEW_PHRASES.iter().any(|phrase| line.contains(phrase)) => Some(Err(Mistake::PulumiText)),
         _ => line.starts_with("{{").then_some(Err(Mistake::HelmTemplate)),
     }
+}
+
+/// `terraform show` starts with an address, as in `# aws_vpc.main:`.
+pub fn opens_shown_state(line: &str) -> bool {
+    let address = line.strip_prefix("# ").and_then(|comment| comment.strip_suffix(':')).unwrap_or_default();
+    address.contains('.') && address.contains('_') && !address.contains(' ')
 }
 
 /// Whether the line opens one of Terraform's top-level blocks.

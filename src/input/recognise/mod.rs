@@ -37,6 +37,8 @@ pub fn recognise(document: &mut Document) -> Result<Kind, Problem> {
     }
     let failure = match search(&document.text) {
         Ok((kind @ (Kind::Recorded | Kind::Pulumi), start)) => return unwrap(document, start).map(|()| kind),
+        // A comment at the top of a configuration file may hold YAML.
+        Ok(_) if is_configuration_name(&document.name) => return Ok(Kind::Configuration),
         Ok((kind, _)) => {
             return mistake_by_name(&document.name).map_or(Ok(kind), |it| Err(it.at(&document.name, None)));
         }
@@ -77,6 +79,8 @@ enum Failure {
 fn search(text: &str) -> Result<(Kind, usize), Failure> {
     let first =
         text.find(|character: char| !character.is_whitespace()).ok_or(Failure::Mistake(Mistake::Empty, None))?;
+    // Pasted YAML may be indented as a whole.
+    let indentation = text.get(..first).and_then(|before| before.rsplit('\n').next()).unwrap_or_default();
     let (mut mistake, mut broken, mut candidates) = (None, None, 0);
     for (offset, line) in outline::lines(text) {
         let json_start = lines::json_start(line, offset <= first).filter(|_| candidates < MAX_CANDIDATES);
@@ -90,12 +94,11 @@ fn search(text: &str) -> Result<(Kind, usize), Failure> {
             _ => None,
         };
         candidates += usize::from(json_start.is_some());
-        match sign.or_else(|| lines::sign(line)) {
+        let opening = || (offset <= first && lines::opens_shown_state(line)).then_some(Err(Mistake::PlanText));
+        match sign.or_else(opening).or_else(|| lines::sign(line.strip_prefix(indentation).unwrap_or(line))) {
+            // Terraform's output for people has blocks that look like configuration.
+            Some(Ok(Kind::Configuration)) if matches!(mistake, Some((Mistake::PlanText, _))) => {}
             Some(Ok(kind)) => return Ok((kind, start)),
-            Some(Err(Mistake::PlanText)) if line.starts_with('#') && offset <= first => {
-                // `terraform show` prints blocks that look like configuration.
-                return Err(Failure::Mistake(Mistake::PlanText, Some(start)));
-            }
             Some(Err(found)) if mistake.is_none_or(|(known, _)| known == Mistake::UnknownJson) => {
                 mistake = Some((found, start));
             }
