@@ -42,6 +42,12 @@ pub enum Place {
     Line { path: Arc<str>, line: u32, column: Option<u32> },
 }
 
+impl Place {
+    pub fn file(&self) -> Option<FileId> {
+        if let Self::Span(span) = self { Some(span.file) } else { None }
+    }
+}
+
 #[derive(Debug)]
 pub struct SourceFile {
     pub id: FileId,

@@ -68,6 +68,10 @@ impl Lifter<'_> {
             }
             _ => Vec::new(),
         };
+        let changes = ["apply", "create"].iter().any(|verb| words.has(&[verb]));
+        if objects.is_empty() && changes && words.option(&["-n", "--namespace"]).is_some() {
+            objects = self.unread_manifest(&Value::Null);
+        }
         for object in &mut objects {
             match object {
                 Object::Kube(kube) if kube.namespaced && kube.namespace.is_none() => {

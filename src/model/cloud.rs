@@ -44,8 +44,17 @@ pub enum Kind {
     EventSource,
     /// What lets a service call a function.
     InvokePermission,
-    /// What makes a bucket call a function.
-    Notification,
+    /// What makes a service call a function.
+    Trigger,
+    Bucket,
+    BucketAcl,
+    /// What switches a bucket's ACLs on.
+    BucketOwnership,
+    BucketPolicy,
+    /// What makes a service write into a bucket.
+    BucketWriter,
+    BucketVersioning,
+    BucketReplication,
     ContainerService,
     /// Any other service that checks or uses its role as it is created or deleted.
     ManagedService,
@@ -95,6 +104,7 @@ pub enum Link {
     Policy,
     Principal,
     Vault,
+    Bucket,
     Function,
     Network,
     Subnet,
@@ -130,6 +140,8 @@ pub enum Trait {
     PrivateNodes,
     /// An AKS cluster that leaves its way out to the subnet.
     BringsOwnEgress,
+    /// An AKS cluster, whose identity serves nothing else, and has its rights checked on creation.
+    ChecksItsRights,
     /// A pool that adds its role to `aws-auth`, and creates that if it is missing.
     WritesAwsAuth,
     /// A pool that may belong to any cluster, or to none.

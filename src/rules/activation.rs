@@ -17,6 +17,9 @@ rule!(
         "no integration defined for method",
         "rest api doesn't contain any methods",
         "unable to validate the following destination configurations",
+        "accesscontrollistnotsupported",
+        "insufficients3bucketpolicyexception",
+        "versioning must be 'enabled'",
     ]
 );
 
@@ -61,13 +64,40 @@ const ACTIVATIONS: &[Activation] = &[
         error: "BadRequestException: No integration defined for method",
     },
     Activation {
-        users: &[Kind::Notification],
+        users: &[Kind::Trigger],
         target: (Link::Function, Kind::Function),
         activator: Kind::InvokePermission,
         needs_all: false,
         subject: "the permission to call its function",
-        why: "S3 checks that it may call a function before it accepts the notification.",
+        why: "The service checks that it may call a function before it accepts it as a target.",
         error: "Unable to validate the following destination configurations",
+    },
+    Activation {
+        users: &[Kind::BucketAcl],
+        target: (Link::Bucket, Kind::Bucket),
+        activator: Kind::BucketOwnership,
+        needs_all: false,
+        subject: "the ownership controls of its bucket",
+        why: "A new bucket has ACLs switched off, and only its ownership controls switch them on.",
+        error: "AccessControlListNotSupported: The bucket does not allow ACLs",
+    },
+    Activation {
+        users: &[Kind::BucketWriter],
+        target: (Link::Bucket, Kind::Bucket),
+        activator: Kind::BucketPolicy,
+        needs_all: false,
+        subject: "the policy of the bucket that it writes to",
+        why: "CloudTrail checks that it may write to a bucket before it creates a trail.",
+        error: "InsufficientS3BucketPolicyException: Incorrect S3 bucket policy is detected",
+    },
+    Activation {
+        users: &[Kind::BucketReplication],
+        target: (Link::Bucket, Kind::Bucket),
+        activator: Kind::BucketVersioning,
+        needs_all: false,
+        subject: "the versioning of its bucket",
+        why: "S3 replicates only from a bucket that has versioning switched on.",
+        error: "InvalidRequest: Versioning must be 'Enabled' on the bucket to apply a replication configuration",
     },
 ];
 
@@ -87,9 +117,7 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         for user in activation.users.iter().flat_map(|&kind| links.all(kind)) {
             for value in user.link(link) {
                 let mut suppliers = activators.of(&links.targets_of(value, kind));
-                suppliers.retain(|supplier| {
-                    supplier.link_name(Link::Principal).is_none_or(|service| service.is("s3.amazonaws.com"))
-                });
+                suppliers.retain(|supplier| supplier.link_name(Link::Principal) == user.link_name(Link::Principal));
                 for group in suppliers.chunks(if activation.needs_all { 1 } else { usize::MAX }) {
                     found.need(user, group.iter().copied(), Terms::warning(Phases::Create), story);
                 }

@@ -43,6 +43,9 @@ const SERVICE: Purpose = purpose(
     &[],
     "Creation can be refused for a missing permission. On a destroy the policy can go first, and the service then cannot delete what it made, such as network interfaces and security groups.",
 );
+/// The policies that serve the cluster's own running, such as one for a KMS key, do not hold up its deletion.
+const CONTROL_PLANE: Purpose =
+    Purpose { cues: &["AmazonEKS", "ec2:Describe", "ec2:Delete", "ec2:*", "iam:CreateServiceLinkedRole"], ..SERVICE };
 const TASKS: Purpose = purpose(
     &[],
     "The first tasks can start without the right to pull their image or write logs. On a destroy the policy can go first, and the service hangs while it drains.",
@@ -102,7 +105,8 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     }
     let mut check = Check { all, found, grants: links.referrers(Kind::Grant, Link::Identity, Kind::Identity) };
     let purposes = [
-        (Kind::Cluster, None, SERVICE),
+        (Kind::Cluster, None, CONTROL_PLANE),
+        (Kind::Cluster, Some(Trait::ChecksItsRights), SERVICE),
         (Kind::ManagedService, None, SERVICE),
         (Kind::Database, None, SERVICE),
         (Kind::ContainerService, None, TASKS),

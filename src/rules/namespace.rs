@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::inventory::{ClusterId, Inventory, Site};
+use super::inventory::{ClusterId, Inventory, Item, Site};
 use super::need::{Found, Reversed, Terms};
 use crate::Severity;
 use crate::audit::Story;
-use crate::model::object::Delivery;
+use crate::model::object::{Delivery, Release};
 use crate::model::{Match, Name, Phases, Value};
 
 rule!(
@@ -73,7 +73,7 @@ fn tenants<'a>(all: &'a Inventory<'a>) -> impl Iterator<Item = Tenant<'a>> {
         namespace: all.or_default_namespace(release.site, release.namespace.as_ref()),
         certain: true,
         is_release: true,
-        creates_namespace: release.creates_namespace,
+        creates_namespace: release.creates_namespace || all.uses_helm_2(release.site),
     });
     let objects = all.kubes.iter().filter_map(|&kube| {
         let (site, namespace) = (kube.site, all.namespace(kube)?);
@@ -98,8 +98,11 @@ impl<'a> Namespaces<'a> {
                 Supplier { site: kube.site, delivery: Some(kube.delivery), certain: kube.certain },
             ))
         });
-        let created = all.releases.iter().filter(|release| release.creates_namespace).filter_map(|release| {
-            Some((release.namespace.clone()?, Supplier { site: release.site, delivery: None, certain: true }))
+        let creates = |release: &&Item<'a, Release>| release.creates_namespace || all.uses_helm_2(release.site);
+        let created = all.releases.iter().filter(creates).filter_map(|release| {
+            // Helm 2 always does, so there it does not show that the namespace is new.
+            let certain = release.creates_namespace;
+            Some((release.namespace.clone()?, Supplier { site: release.site, delivery: None, certain }))
         });
         let mut namespaces = Self { in_order: declared.chain(created).collect(), ..Self::default() };
         for (name, supplier) in &namespaces.in_order {
@@ -141,6 +144,7 @@ fn need_namespace<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, tenant: Ten
     let phases = if tenant.is_release && is_declared { Phases::Both } else { Phases::Create };
     let field: &[&str] = if tenant.is_release { &["namespace"] } else { &["metadata", "namespace"] };
     let mut terms = Terms::error_if(tenant.certain && first.certain && !is_retried, phases);
+    terms.by_nearness = true;
     if is_declared {
         terms = terms.referring(field, &["metadata", "name"]);
     } else {

@@ -7,6 +7,7 @@ use super::inventory::Site;
 use crate::Severity;
 use crate::audit::{Hazard, Remedy, SameValue, Story, Verdict};
 use crate::model::{NodeId, NodeKind, Phases, Presence, Stack};
+use crate::source::Place;
 
 pub struct Need<'a> {
     pub rule: &'static Rule,
@@ -29,6 +30,8 @@ pub struct Terms {
     pub weakness: Option<&'static str>,
     /// The two ends are tied by names that may or may not be equal.
     pub unproven: bool,
+    /// The rule has not ranked the suppliers itself.
+    pub by_nearness: bool,
 }
 
 /// What it means if the supplier waits for the dependent.
@@ -45,7 +48,16 @@ pub enum Reversed {
 impl Terms {
     pub fn new(level: Severity, phases: Phases) -> Self {
         let reversed = if level == Severity::Error { Reversed::Fails } else { Reversed::Deliberate };
-        Self { level, phases, reversed, provider: None, same_value: None, weakness: None, unproven: false }
+        Self {
+            level,
+            phases,
+            reversed,
+            provider: None,
+            same_value: None,
+            weakness: None,
+            unproven: false,
+            by_nearness: false,
+        }
     }
 
     pub fn warning(phases: Phases) -> Self {
@@ -114,7 +126,11 @@ impl<'a> Found<'a> {
             |site: &Site<'_>| matches!(graph[site.node()].kind, NodeKind::Resource | NodeKind::ModulePart { .. });
         let mut sites: Vec<Site<'a>> = suppliers.into_iter().map(Into::into).filter(is_managed).collect();
         sites.retain(|&site| !exclude_each_other(by, site));
-        sites.sort_by_key(|&site| (site.node() == by.node(), is_doubtful(site)));
+        // Of suppliers that do equally well, the one in the same file is the one that the author had in mind.
+        let file = |site: Site<'_>| graph[site.node()].place.as_ref().and_then(Place::file);
+        sites.sort_by_key(|&site| {
+            (site.node() == by.node(), is_doubtful(site), terms.by_nearness && file(site) != file(by))
+        });
         let supplies_itself = sites.iter().any(|site| std::ptr::eq(site.instance, by.instance));
         let Some(&first) = sites.first().filter(|_| !supplies_itself && graph[by.node()].kind == NodeKind::Resource)
         else {

@@ -13,6 +13,10 @@ pub fn add(mut cloud: Cloud, resource_type: &str, arguments: Arguments<'_>) -> O
         "aws_vpc_endpoint" if !mentions("service_name", "ecr.") => return None,
         "aws_cloudformation_stack" if !mentions("template_body", "AWS::AutoScaling::AutoScalingGroup") => return None,
         "aws_autoscaling_group" | "aws_cloudformation_stack" => cloud.links.extend(tagged_clusters(arguments)),
+        "aws_s3_bucket_notification" => cloud.links.push((Link::Principal, Value::text("s3.amazonaws.com"))),
+        "aws_secretsmanager_secret_rotation" => {
+            cloud.links.push((Link::Principal, Value::text("secretsmanager.amazonaws.com")))
+        }
         _ => {}
     }
     cloud.links.extend(log_groups(resource_type, arguments).into_iter().map(|name| (Link::LogGroup, name)));
@@ -60,7 +64,7 @@ fn cluster_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, 
             (Trait::PrivateEndpoint, flag("vpc_config.endpoint_public_access", true) == Some(false)),
         ],
         "google_container_cluster" => vec![
-            // State lists separately managed pools under `node_pool` too, so that block alone proves nothing.
+            (Trait::BuiltInNodes, has_inline_pool(arguments)),
             (
                 Trait::BuiltInNodes,
                 flag("remove_default_node_pool", false) != Some(true) || flag("enable_autopilot", false) == Some(true),
@@ -68,6 +72,7 @@ fn cluster_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, 
             (Trait::PrivateNodes, flag("private_cluster_config.enable_private_nodes", false) == Some(true)),
         ],
         _ => vec![
+            (Trait::ChecksItsRights, true),
             (Trait::BuiltInNodes, flag("default_node_pool.only_critical_addons_enabled", false) != Some(true)),
             (
                 Trait::BringsOwnEgress,
@@ -75,6 +80,12 @@ fn cluster_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, 
             ),
         ],
     }
+}
+
+/// Once a cluster exists, `node_pool` lists its separately managed pools too, and so proves nothing.
+fn has_inline_pool(arguments: Arguments<'_>) -> bool {
+    arguments.at("endpoint").text().is_none()
+        && arguments.every("node_pool").iter().any(|pool| matches!(pool.value, Value::Map(_)))
 }
 
 fn rule_traits(resource_type: &str, arguments: Arguments<'_>) -> Vec<(Trait, bool)> {

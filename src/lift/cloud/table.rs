@@ -8,9 +8,7 @@ const IN_CLUSTER: (Link, &str) = (Link::Cluster, "cluster_name");
 
 pub fn describe(resource_type: &str) -> Option<(Kind, Links)> {
     match resource_type.strip_prefix("data.").unwrap_or(resource_type).split('_').next()? {
-        "aws" => {
-            aws_compute(resource_type).or_else(|| aws_identity(resource_type)).or_else(|| aws_network(resource_type))
-        }
+        "aws" => [aws_compute, aws_identity, aws_network, aws_storage].iter().find_map(|table| table(resource_type)),
         "google" => google(resource_type),
         "azurerm" => azure(resource_type),
         _ => matches!(resource_type, "local_file" | "local_sensitive_file")
@@ -71,7 +69,8 @@ fn aws_compute(resource_type: &str) -> Option<(Kind, Links)> {
         "aws_lambda_function" => (Kind::Function, &[(Identity, "role")]),
         "aws_lambda_event_source_mapping" => (Kind::EventSource, &[(Function, "function_name")]),
         "aws_lambda_permission" => (Kind::InvokePermission, &[(Function, "function_name"), (Principal, "principal")]),
-        "aws_s3_bucket_notification" => (Kind::Notification, &[(Function, "lambda_function.lambda_function_arn")]),
+        "aws_s3_bucket_notification" => (Kind::Trigger, &[(Function, "lambda_function.lambda_function_arn")]),
+        "aws_secretsmanager_secret_rotation" => (Kind::Trigger, &[(Function, "rotation_lambda_arn")]),
         "aws_ecs_service" => (
             Kind::ContainerService,
             &[(Identity, "iam_role"), (Template, "task_definition"), (TargetGroup, "load_balancer.target_group_arn")],
@@ -156,6 +155,20 @@ fn aws_network(resource_type: &str) -> Option<(Kind, Links)> {
     })
 }
 
+fn aws_storage(resource_type: &str) -> Option<(Kind, Links)> {
+    const OF_BUCKET: Links = &[(Link::Bucket, "bucket")];
+    Some(match resource_type {
+        "aws_s3_bucket" => (Kind::Bucket, &[]),
+        "aws_s3_bucket_acl" => (Kind::BucketAcl, OF_BUCKET),
+        "aws_s3_bucket_ownership_controls" => (Kind::BucketOwnership, OF_BUCKET),
+        "aws_s3_bucket_policy" => (Kind::BucketPolicy, OF_BUCKET),
+        "aws_s3_bucket_versioning" => (Kind::BucketVersioning, OF_BUCKET),
+        "aws_s3_bucket_replication_configuration" => (Kind::BucketReplication, OF_BUCKET),
+        "aws_cloudtrail" => (Kind::BucketWriter, &[(Link::Bucket, "s3_bucket_name")]),
+        _ => return None,
+    })
+}
+
 fn google(resource_type: &str) -> Option<(Kind, Links)> {
     use Link::*;
     Some(match resource_type {
@@ -212,6 +225,7 @@ pub fn name_fields(kind: Kind) -> &'static [&'static str] {
         Kind::Identity => &["name", "arn", "id", "email", "principal_id"],
         Kind::Function => &["function_name", "arn"],
         Kind::File => &["filename"],
+        Kind::Bucket => &["bucket"],
         Kind::LogGroup => &["name"],
         Kind::Template => &["name", "arn", "id", "family"],
         Kind::Cluster | Kind::Network | Kind::Router | Kind::InstanceProfile => &["name", "arn", "id"],

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 pub use self::clusters::{ClusterId, Clusters, Wiring};
 pub use self::links::{Links, Referrers, Target};
 use super::Settings;
+use crate::knowledge::version;
 use crate::model::object::{Definitions, Kube, Release, Spec};
 use crate::model::{Behaviour, Instance, Name, NodeId, NodeKind, Object, Provider, Stack};
 
@@ -129,6 +130,15 @@ impl<'a> Inventory<'a> {
             .iter()
             .rev()
             .find_map(|object| if let Object::Release(release) = object { Some(&**release) } else { None })
+    }
+
+    /// Helm 2 creates a release's namespace if it is missing. An input that must declare its namespaces does not count.
+    pub fn uses_helm_2(&self, site: Site<'a>) -> bool {
+        let is_early = |allowed: &String| version::within(allowed, "<1") == Some(true);
+        let provider = self.provider(site).filter(|provider| provider.kind == "helm" && !self.behaviour.self_contained);
+        provider.is_some_and(|provider| {
+            provider.settings.tiller.is_some() || provider.version.as_ref().is_some_and(is_early)
+        })
     }
 
     pub fn declares(&self, site: Site<'a>, kind: &str) -> bool {

@@ -57,6 +57,7 @@ fn read(workspace: &Workspace, document: &Document, source: Option<&Path>, mut t
         if is_joined && !is_plan { Variables::read(workspace, &tree.directory) } else { Variables::default() };
     let secrets = give_variables(&mut top, &tree, &mut variables);
     let mut builder = super::start(workspace, &tree, &variables, &mut reading);
+    builder.stack.hides_providers = !(is_plan || is_joined);
     let is_complete = is_plan && top.complete != Some(false) && !top.errored;
     let mut record = Record::place(&entries.list, &mut builder, is_plan || is_joined);
     record.is_exhaustive = is_complete && is_exact;
