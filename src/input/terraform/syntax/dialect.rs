@@ -4,8 +4,8 @@ use super::normalize::{holds_only_values, is_static};
 use super::{Block, Body, Dialect, Expr, ExprKind, Failure, Parsed, Step, TemplatePart};
 
 /// Fails on a key such as `app.tier` in a file with nothing newer, since only the 0.11 reader takes it for text.
-pub fn of(body: &Body) -> Parsed<Dialect> {
-    let mut signs = Signs::default();
+pub fn of(body: &Body, text: &str) -> Parsed<Dialect> {
+    let mut signs = Signs { text, ..Signs::default() };
     if !body.blocks.iter().all(|block| is_old_top_level(&block.kind) && signs.fits_block(block)) {
         return Ok(Dialect::Current);
     }
@@ -24,12 +24,13 @@ pub fn is_old_top_level(kind: &str) -> bool {
 
 /// Each method says whether 0.11 could read its argument, and notes the idioms that later versions dropped.
 #[derive(Default)]
-struct Signs {
+struct Signs<'a> {
+    text: &'a str,
     legacy: bool,
     dotted_key: Option<usize>,
 }
 
-impl Signs {
+impl Signs<'_> {
     fn fits_block(&mut self, block: &Block) -> bool {
         let kind = block.kind.as_str();
         let attributes_fit = block.body.attributes.iter().all(|attribute| {
@@ -50,6 +51,10 @@ impl Signs {
             })
     }
 
+    fn has_colon(&self, key: &Expr) -> bool {
+        self.text.get(key.span.end as usize..).is_some_and(|after| after.trim_start().starts_with(':'))
+    }
+
     fn fits_key(&mut self, key: &Expr) -> bool {
         let ExprKind::Path(root, steps) = &key.kind else {
             return matches!(key.kind, ExprKind::Text(_) | ExprKind::Template(_)) && fits_interpolation(key);
@@ -65,7 +70,7 @@ impl Signs {
             ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Text(_) => true,
             ExprKind::List(items) => items.iter().all(|item| self.fits_value(item)),
             ExprKind::Object(entries) => {
-                entries.iter().all(|(key, value)| self.fits_key(key) && self.fits_value(value))
+                entries.iter().all(|(key, value)| self.fits_key(key) && !self.has_colon(key) && self.fits_value(value))
             }
             ExprKind::Template(parts) => {
                 self.legacy |= parts.len() == 1;

@@ -92,7 +92,7 @@ impl<'a> Reader<'a> {
         let start = self.scanner.at;
         if next == Some(b'"') {
             return Ok(Some(match self.string()? {
-                ExprKind::Text(text) => text,
+                ExprKind::Text(text) if !text.contains("${") => text,
                 _ => self.since(start).trim_matches('"').into(),
             }));
         }

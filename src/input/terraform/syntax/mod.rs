@@ -165,7 +165,7 @@ fn native_configuration(text: &str, spans: Spans) -> Parsed<(Body, Dialect)> {
     if let Some(stray) = body.attributes.first() {
         return Err(Failure::at(stray.name_span.start as usize, "an argument cannot stand outside a block"));
     }
-    let dialect = dialect::of(&body)?;
+    let dialect = dialect::of(&body, text)?;
     Ok((normalize::configuration(body, dialect)?, dialect))
 }
 

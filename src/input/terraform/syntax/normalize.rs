@@ -4,7 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::{Attribute, Block, Body, Dialect, Expr, ExprKind, Failure, Parsed, expression};
+use super::{Attribute, Block, Body, Dialect, Expr, ExprKind, Failure, Parsed, expression, template, text};
 use crate::source::Span;
 
 pub const NO_SUCH_BLOCK: &str = "Terraform has no top-level block of this name";
@@ -90,6 +90,7 @@ fn regroup(target: &mut Body, kind: &str, dialect: Dialect) -> Parsed<()> {
     for block in old.blocks {
         match labels_of(kind, &block.kind) {
             None if holds_only_values(kind) => maps.push(block),
+            None if block.body.attributes.iter().any(|it| is_interpolated(&it.name)) => maps.push(block),
             Some(count) if count > block.labels.len() && block.body.attributes.is_empty() && has_blocks(&block) => {
                 let value = Expr { kind: object(block.body), span: block.braces };
                 expand(&Head { kind: &block.kind, labels: count }, &block.labels, block.header, value, &mut blocks)?;
@@ -208,9 +209,16 @@ pub fn without_blocks(old: Body) -> Body {
     body(old.attributes.into_iter().chain(merged(old.blocks.into())).collect(), Vec::new())
 }
 
+fn is_interpolated(name: &str) -> bool {
+    name.contains("${")
+}
+
 /// A body as the object that it stands for in 0.11.
 pub fn object(body: Body) -> ExprKind {
-    let entry = |it: Attribute| (Expr { kind: ExprKind::Text(it.name), span: it.name_span }, it.value);
+    let entry = |Attribute { name, name_span: span, value }| {
+        let parts = is_interpolated(&name).then(|| template(&name, span).ok()).flatten();
+        (Expr { kind: parts.map_or(ExprKind::Text(name), text::into_kind), span }, value)
+    };
     ExprKind::Object(without_blocks(body).attributes.into_iter().map(entry).collect())
 }
 

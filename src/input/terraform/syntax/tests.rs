@@ -127,7 +127,7 @@ fn quoted_addresses_and_loose_blocks_are_normalized() {
           depends_on = ["c.d", "module.m"]
           lifecycle = { create_before_destroy = true }
         }
-        resource "e" { f { g = 1 } }
+        resource "e" { f { g = 1, labels { "${h.i}" = 2 } } }
         module "m" {
           providers { aws = "aws.east" "aws.src" = "aws" }
           tags { a = 1 }
@@ -138,7 +138,7 @@ fn quoted_addresses_and_loose_blocks_are_normalized() {
     assert_eq!(
         show::body(&read("main.tf", text).body),
         "resource a b {provider=aws.east; depends_on=[c.d, module.m]; lifecycle {create_before_destroy=true}}; \
-         resource e f {g=1}; module m {providers={'aws': aws.east, aws.src: aws}; tags={'a': 1, 'b': 2}}; \
+         resource e f {g=1; labels={<h.i>: 2}}; module m {providers={'aws': aws.east, aws.src: aws}; tags={'a': 1, 'b': 2}}; \
          variable v {type=map}"
     );
 }
@@ -153,6 +153,7 @@ fn the_dialect_follows_the_newest_construct() {
         ("x = \"${lookup(var.m[\"k\"], a.b.*.c[0])}\"", Dialect::Legacy),
         ("depends_on = [\"a.b\"]", Dialect::Legacy),
         ("x = a.b", Dialect::Current),
+        ("x = { a : \"${b.c}\" }", Dialect::Current),
         ("x = \"${a.b[0].c}\"", Dialect::Current),
         ("x = \"${f([1])}\"", Dialect::Current),
         ("x = \"${a.b}\"\ny = null", Dialect::Current),
