@@ -3,6 +3,7 @@
 use super::operators::{CONDITIONAL, is_empty, number};
 use super::scope::{Element, FrameId, Scope};
 use super::{Evaluator, Task};
+use crate::input::terraform::functions::{any_item, any_key};
 use crate::input::terraform::syntax::Step;
 use crate::model::{List, Map, Origin, SymbolId, Value};
 
@@ -168,7 +169,9 @@ impl Evaluator<'_> {
             Value::Number(index) => format!("[{index}]"),
             _ => match key.as_str() {
                 Some(name) => format!(".{name}"),
-                None if *key == self.symbolic_index() || *key == self.key_of(whole) => return self.element_of(whole),
+                None if *key == self.symbolic_index() || *key == any_key(self.symbols, whole) => {
+                    return any_item(self.symbols, whole);
+                }
                 None => return self.doubt("index", vec![whole.clone(), key.clone()]),
             },
         };
@@ -194,14 +197,6 @@ impl Evaluator<'_> {
     /// The index of any instance under an unknown `count`. All blocks share it, so `var.names[count.index]` is one name.
     pub(super) fn symbolic_index(&self) -> Value {
         self.symbols.input("count.index")
-    }
-
-    fn key_of(&self, collection: &Value) -> Value {
-        self.symbols.derive("each.key", vec![collection.clone()])
-    }
-
-    fn element_of(&self, collection: &Value) -> Value {
-        self.symbols.derive("each.value", vec![collection.clone()])
     }
 
     pub(super) fn elements(&self, collection: &Value) -> Elements {
@@ -261,7 +256,8 @@ impl Evaluator<'_> {
             _ => Vec::new(),
         };
         if elements.is_empty() {
-            elements.push(Element { key: self.key_of(&collection), value: self.element_of(&collection) });
+            elements
+                .push(Element { key: any_key(self.symbols, &collection), value: any_item(self.symbols, &collection) });
         }
         if self.sets.borrow().contains(&symbol) {
             elements.iter_mut().for_each(|element| element.key = element.value.clone());

@@ -52,7 +52,8 @@ impl Evaluator<'_> {
             return Value::Null;
         }
         let (symbols, sources) = (self.symbols, &self.inputs.workspace.sources);
-        let context = Context { symbols, sources, directory: &self.inputs.tree.directory };
+        let items_of = &|unknown: &Value| self.elements(unknown).items.into_iter().map(|it| it.value).collect();
+        let context = Context { symbols, sources, directory: &self.inputs.tree.directory, items_of };
         let Ok(value) = functions::call(name, arguments, &context) else { return self.fail(name, arguments.to_vec()) };
         if !SHALLOW.contains(&name) {
             self.budget.spend_bytes(arguments.iter().chain([&value]).map(Value::weight).sum());

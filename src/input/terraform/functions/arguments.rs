@@ -1,6 +1,6 @@
 //! A call's arguments, converted as Terraform converts them.
 
-use super::{Context, MAX_WEIGHT, Outcome, Stop, any_item, known_if, require};
+use super::{Context, MAX_WEIGHT, Outcome, Stop, known_if, require};
 use crate::model::{List, Map, Name, Symbols, Value};
 
 /// The number of arguments has been checked, so a function may index those that it must have.
@@ -60,9 +60,7 @@ impl Call<'_> {
 
     pub fn items(&self, value: &Value) -> Outcome<Items> {
         match value {
-            Value::Unknown(_) | Value::Handle(_) => {
-                Ok(Items { items: vec![any_item(self.symbols(), value)], open: true })
-            }
+            Value::Unknown(_) => Ok(Items { items: (self.context.items_of)(value), open: true }),
             _ => list(value).map(|list| Items { items: list.items.clone(), open: list.open }),
         }
     }

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::arguments::{self, Call, mismatch};
+use super::arguments::{self, Call, Items, mismatch};
 use super::compare::{compare, may_repeat};
 use super::convert::unify;
-use super::{MAX_ITEMS, Outcome, Stop, any_item, known_if, require, strings};
+use super::{MAX_DEPTH, MAX_ITEMS, Outcome, Stop, known_if, require, strings};
 use crate::model::{List, Match, Value};
 
 pub fn length(call: &Call<'_>) -> Outcome {
@@ -33,24 +33,30 @@ pub fn concat(call: &Call<'_>) -> Outcome {
 }
 
 pub fn flatten(call: &Call<'_>) -> Outcome {
-    /// Adds the leaves of a value, and says whether there may be more.
-    fn collect(call: &Call<'_>, value: &Value, leaves: &mut Vec<Value>) -> Outcome<bool> {
-        known_if(leaves.len() < MAX_ITEMS)?;
-        match value {
-            Value::List(list) => {
-                return list.items.iter().try_fold(list.open, |open, item| Ok(collect(call, item, leaves)? || open));
-            }
-            Value::Unknown(_) => leaves.push(any_item(call.symbols(), value)),
-            _ => leaves.push(value.clone()),
-        }
-        Ok(matches!(value, Value::Unknown(_)))
-    }
-    let (value, mut leaves) = (&call.arguments[0], Vec::new());
+    let (value, mut flat) = (&call.arguments[0], Items { items: Vec::new(), open: false });
     if !matches!(value, Value::List(_) | Value::Unknown(_)) {
         return Err(mismatch(value));
     }
-    let open = collect(call, value, &mut leaves)?;
-    Ok(List::new(leaves, false, open).into())
+    add_leaves(call, value, &mut flat, 0)?;
+    Ok(List::new(flat.items, false, flat.open).into())
+}
+
+fn add_leaves(call: &Call<'_>, value: &Value, flat: &mut Items, depth: u32) -> Outcome<()> {
+    known_if(flat.items.len() < MAX_ITEMS && depth < MAX_DEPTH)?;
+    if !matches!(value, Value::List(_) | Value::Unknown(_)) {
+        flat.items.push(value.clone());
+        return Ok(());
+    }
+    let inner = call.items(value)?;
+    flat.open |= inner.open;
+    for item in inner.items {
+        match (value, &item) {
+            // What stands for the items of an unknown is not opened in its turn.
+            (Value::Unknown(_), Value::Unknown(_)) => flat.items.push(item),
+            _ => add_leaves(call, &item, flat, depth + 1)?,
+        }
+    }
+    Ok(())
 }
 
 /// `None` if it cannot be told.
@@ -164,9 +170,8 @@ pub fn matchkeys(call: &Call<'_>) -> Outcome {
 }
 
 pub fn all_or_any(call: &Call<'_>) -> Outcome {
-    let (list, decisive) = (arguments::list(&call.arguments[0])?, call.name == "anytrue");
-    let mut undecided = list.open;
-    for item in &list.items {
+    let (decisive, mut undecided) = (call.name == "anytrue", false);
+    for item in call.closed(0)? {
         match if item.is_null() { Ok(false) } else { arguments::boolean(item) } {
             Ok(flag) if flag == decisive => return Ok(Value::Bool(decisive)),
             Ok(_) => {}

@@ -29,7 +29,7 @@ fn is_assumed_absent(symbols: &Symbols, key: &Name) -> bool {
 pub fn merge(call: &Call<'_>) -> Outcome {
     let (mut merged, mut open, mut pairs) = (BTreeMap::<Name, Value>::new(), false, 0_usize);
     for argument in call.arguments.iter().filter(|argument| !argument.is_null()) {
-        let (later, later_open) = entries(call, argument)?;
+        let (mut later, later_open) = entries(call, argument)?;
         let mut unknown_keys: Vec<_> = later.iter().map(|(key, _)| key).filter(|key| key.known().is_none()).collect();
         let hides_keys = later_open && unknown_keys.is_empty();
         unknown_keys.retain(|key| !is_assumed_absent(call.symbols(), key));
@@ -43,6 +43,8 @@ pub fn merge(call: &Call<'_>) -> Outcome {
                 }
             }
         }
+        // Where a map is open for no unknown key, its known keys are the ones in doubt.
+        later.retain(|(key, _)| !(hides_keys && merged.contains_key(key)));
         merged.extend(later);
         open |= later_open;
     }

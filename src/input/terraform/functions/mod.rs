@@ -40,6 +40,8 @@ pub struct Context<'a> {
     pub sources: &'a Sources,
     /// The root module's directory, which relative paths start from.
     pub directory: &'a Path,
+    /// The items that a loop over an unknown would see, so that a list built from it shares them.
+    pub items_of: &'a dyn Fn(&Value) -> Vec<Value>,
 }
 
 /// Why a function has no result.

@@ -57,16 +57,15 @@ pub fn distinct(call: &Call<'_>) -> Outcome {
     Ok(List::new(items, false, open).into())
 }
 
+/// An open list decides nothing, since any of its items may stand for none.
 pub fn contains(call: &Call<'_>) -> Outcome {
     let (collection, wanted) = (call.assumed(0), call.symbols().assumed(&call.arguments[1]));
-    let list = arguments::list(&collection)?;
-    let mut undecided = list.open;
-    for item in &list.items {
+    let mut undecided = false;
+    for item in arguments::closed(&collection)? {
         match compare(&call.symbols().assumed(item), &wanted) {
-            // In an open list, an unknown item may stand for none.
-            Match::Same if item.is_known() || !list.open => return Ok(Value::Bool(true)),
+            Match::Same => return Ok(Value::Bool(true)),
             Match::Different => {}
-            _ => undecided = true,
+            Match::Maybe => undecided = true,
         }
     }
     known_if(!undecided).map(|()| Value::Bool(false))

@@ -21,11 +21,9 @@ impl Bench {
     }
 
     fn call(&self, name: &str, arguments: &[Value]) -> Result<Value, Invalid> {
-        call(
-            name,
-            arguments,
-            &Context { symbols: &self.symbols, sources: &self.sources, directory: self.sources.base() },
-        )
+        let (symbols, sources) = (&self.symbols, &self.sources);
+        let items_of = &|unknown: &Value| vec![any_item(symbols, unknown)];
+        call(name, arguments, &Context { symbols, sources, directory: sources.base(), items_of })
     }
 
     fn evaluate(&self, expr: &Expr) -> Result<Value, Invalid> {
@@ -145,7 +143,8 @@ fn collections_keep_what_is_certain() {
         (r#"merge({ a = 1, b = 1 }, { "a${x}" = 2 })"#, "{a: ${…}, a${x}: 2, b: 1}"),
         (r#"length(concat(["a"], x))"#, "${…}"),
         ("length([x, y])", "2"),
-        (r#"contains(concat(["a"], x), "a")"#, "true"),
+        (r#"contains(concat(["a"], x), "a")"#, "${…}"),
+        (r#"contains([x, "a"], "a")"#, "true"),
         (r#"contains([x], "a")"#, "${…}"),
         (r#"lookup({ a = x }, "b", 1)"#, "1"),
         (r#"lookup(merge(x, { a = 1 }), "b", 1)"#, "${…}"),
