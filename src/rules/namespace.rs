@@ -100,8 +100,8 @@ impl<'a> Namespaces<'a> {
         });
         let creates = |release: &&Item<'a, Release>| release.creates_namespace || all.uses_helm_2(release.site);
         let created = all.releases.iter().filter(creates).filter_map(|release| {
-            // Helm 2 always does, so there it does not show that the namespace is new.
-            let certain = release.creates_namespace;
+            // Helm 2 always does, and a library's caller may well make it, so neither shows that the namespace is new.
+            let certain = release.creates_namespace && !all.stack.library;
             Some((release.namespace.clone()?, Supplier { site: release.site, delivery: None, certain }))
         });
         let mut namespaces = Self { in_order: declared.chain(created).collect(), ..Self::default() };
