@@ -26,11 +26,15 @@ const MODULE_FILES: &[&str] = &[
     include_str!("data/modules/google.toml"),
 ];
 
-pub static CHARTS: LazyLock<Vec<Chart>> =
-    LazyLock::new(|| CHART_FILES.iter().flat_map(|text| parse::<ChartFile>(text).charts).collect());
+pub static CHARTS: LazyLock<Vec<Chart>> = LazyLock::new(|| {
+    let charts = CHART_FILES.iter().flat_map(|text| parse::<ChartFile>(text).charts);
+    charts.inspect(|chart| check_source(&chart.source)).collect()
+});
 
-pub static MODULES: LazyLock<Vec<RegistryModule>> =
-    LazyLock::new(|| MODULE_FILES.iter().flat_map(|text| parse::<ModuleFile>(text).modules).collect());
+pub static MODULES: LazyLock<Vec<RegistryModule>> = LazyLock::new(|| {
+    let modules = MODULE_FILES.iter().flat_map(|text| parse::<ModuleFile>(text).modules);
+    modules.inspect(|module| check_source(&module.source)).collect()
+});
 
 /// The API by prefix of the resource type. `None` is an exception to a shorter prefix.
 pub static GOOGLE_APIS: LazyLock<FxHashMap<String, Option<String>>> = LazyLock::new(|| {
@@ -73,4 +77,9 @@ pub struct Kubernetes {
 #[expect(clippy::panic, reason = "no input reaches this text, and the tests parse all of it")]
 fn parse<T: DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).unwrap_or_else(|error| panic!("embedded knowledge is invalid: {error}"))
+}
+
+/// A team's own entry may leave its source out, so the type cannot demand one.
+fn check_source(source: &str) {
+    debug_assert!(source.contains('/') && source.contains(" at "), "{source:?} is not `OWNER/REPOSITORY at REVISION`");
 }

@@ -42,13 +42,6 @@ fn every_file_is_embedded() {
 }
 
 #[test]
-fn every_entry_names_a_repository_and_a_revision() {
-    for source in CHARTS.iter().map(|it| &it.source).chain(MODULES.iter().map(|it| &it.source)) {
-        assert!(source.contains('/') && source.contains(" at "), "{source:?}");
-    }
-}
-
-#[test]
 fn no_name_is_repeated() {
     assert_distinct(
         CHARTS.iter().flat_map(|it| it.aliases.iter().chain([&it.name]).map(|name| (name, &it.repositories))),
