@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evidence::Evidence;
+use super::evidence::{Dependent, Evidence};
 use super::group::{self, Entry, Members};
 use super::repair::{Repair, Repairs};
 use super::wire::{self, Location};
@@ -174,14 +174,23 @@ impl<'a> Builder<'a> {
             fixes: repairs.iter().map(|repair| repair.wire.clone()).collect(),
             caveats: distinct(repairs.iter().flat_map(|repair| &repair.wire.caveats)).cloned().collect(),
         };
-        let evidence = Evidence {
-            input: input_name(first.audited).to_owned(),
-            graph: self.graphs.entry(first.target).or_insert_with(|| Arc::new(stack.graph.clone())).clone(),
-            hazard: hazard.clone(),
-            dependents: members.shown.iter().map(|&entry| (entry.hazard.dependent, self.fix(entry).cloned())).collect(),
-            repairs,
+        (group, self.evidence(members, repairs))
+    }
+
+    fn evidence(&mut self, members: &Members<'_>, repairs: Vec<Arc<Repair>>) -> Evidence {
+        let Entry { target, audited, hazard, .. } = members.shown[0];
+        let dependent = |&entry: &Entry<'_>| Dependent {
+            node: entry.hazard.dependent,
+            race: entry.hazard.race,
+            fix: self.fix(entry).cloned(),
         };
-        (group, evidence)
+        Evidence {
+            input: input_name(audited).to_owned(),
+            dependents: members.shown.iter().map(dependent).collect(),
+            graph: self.graphs.entry(target).or_insert_with(|| Arc::new(audited.stack.graph.clone())).clone(),
+            hazard: hazard.clone(),
+            repairs,
+        }
     }
 
     fn distinct_fixes<'e>(&mut self, entries: impl Iterator<Item = Entry<'e>>) -> Vec<Arc<Repair>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::repair::Repair;
 use super::secrets::{self, Setting};
 use super::{Graph, escape, group, words};
-use crate::audit::Hazard;
+use crate::audit::{Hazard, Race};
 use crate::fix::{self, Edit, Fix};
 use crate::model::NodeId;
 use crate::source::{Place, SourceFile, Sources};
@@ -22,10 +22,17 @@ pub struct Evidence {
     pub graph: Arc<Graph>,
     /// That of the first dependent.
     pub hazard: Hazard,
-    /// In the group's order, each with its own fix.
-    pub dependents: Vec<(NodeId, Option<Arc<Fix>>)>,
+    /// In the group's order.
+    pub dependents: Vec<Dependent>,
     /// In the group's order.
     pub repairs: Vec<Arc<Repair>>,
+}
+
+#[derive(Debug)]
+pub struct Dependent {
+    pub node: NodeId,
+    pub race: Option<Race>,
+    pub fix: Option<Arc<Fix>>,
 }
 
 /// The line that opens a block, without any of the block's body.

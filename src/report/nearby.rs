@@ -56,14 +56,14 @@ impl<'a> Nearby<'a> {
     /// Without `context`, only the ends and what the fix touches.
     pub fn new(evidence: &'a Evidence, context: bool) -> Self {
         let shown = &evidence.dependents[..evidence.dependents.len().min(MOST_DEPENDENTS)];
-        let nodes = shown.iter().map(|(node, _)| *node).collect();
+        let nodes = shown.iter().map(|dependent| dependent.node).collect();
         let mut nearby =
             Self { evidence, nodes, dependents: shown.len(), prerequisite: None, edges: Vec::new(), added: Vec::new() };
         nearby.prerequisite = evidence.hazard.prerequisite.map(|node| nearby.add(node));
         for &node in evidence.hazard.trail.iter().take(MOST_OF_A_CYCLE) {
             nearby.add(node);
         }
-        let fixes = shown.iter().filter_map(|(_, fix)| fix.as_ref());
+        let fixes = shown.iter().filter_map(|dependent| dependent.fix.as_ref());
         for &(from, to) in fixes.flat_map(|fix| &fix.edges).take(MOST_ADDED_EDGES) {
             let edge = (nearby.add(from), nearby.add(to));
             if !nearby.added.contains(&edge) {
@@ -171,11 +171,7 @@ impl<'a> Nearby<'a> {
         let declared = self.edges.iter().copied();
         let race = hazard.race.filter(|_| self.phase() == Phases::Destroy);
         let reversed = self.needs().map(|(from, to)| (to, from));
-        let before = match race {
-            Some(Race::SafeByLuck) => self.steps(declared.clone().chain(self.needs()), "ok"),
-            Some(Race::Races) => vec![self.ends().map(|index| self.step(index, "races")).collect()],
-            Some(Race::AlwaysLoses) | None => self.steps(declared.clone().chain(reversed), "fails"),
-        };
+        let before = if race.is_some() { self.fates() } else { self.steps(declared.clone().chain(reversed), "fails") };
         let after = match hazard.verdict {
             Verdict::Inverted => self.steps(self.needs(), "ok"),
             _ => self.steps(declared.chain(self.added.iter().copied()).chain(self.needs()), "ok"),
@@ -184,8 +180,15 @@ impl<'a> Nearby<'a> {
         Some(Orders { phase, certain: race.is_some() || hazard.verdict == Verdict::Inverted, before, after })
     }
 
-    fn ends(&self) -> impl Iterator<Item = usize> {
-        (0..self.dependents).chain(self.prerequisite)
+    /// The ends in the order of the engine's waves.
+    fn fates(&self) -> Vec<Vec<Step>> {
+        let wave = |(race, outcome)| {
+            let dependents = (0..self.dependents).filter(|&index| self.evidence.dependents[index].race == Some(race));
+            let prerequisite = self.prerequisite.filter(|_| race == Race::Races);
+            dependents.chain(prerequisite).map(|index| self.step(index, outcome)).collect::<Vec<_>>()
+        };
+        let fates = [(Race::SafeByLuck, "ok"), (Race::Races, "races"), (Race::AlwaysLoses, "fails")];
+        fates.into_iter().map(wave).filter(|wave| !wave.is_empty()).collect()
     }
 
     fn steps(&self, edges: impl Iterator<Item = (usize, usize)>, outcome: &'static str) -> Vec<Vec<Step>> {

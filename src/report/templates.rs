@@ -196,7 +196,7 @@ fn register_functions(tera: &mut Tera, contents: &Arc<Contents>) {
 
 fn quote(contents: &Contents, _: &Group, evidence: &Evidence, arguments: &Kwargs) -> TeraResult<Value> {
     let node = match arguments.get::<usize>("dependent")? {
-        Some(index) => evidence.dependents.get(index).map(|(node, _)| *node),
+        Some(index) => evidence.dependents.get(index).map(|dependent| dependent.node),
         None => evidence.hazard.prerequisite,
     };
     Value::try_from_serializable(&node.and_then(|node| evidence.quote(&contents.sources, node)).map(|quote| quote.text))

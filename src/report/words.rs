@@ -79,7 +79,7 @@ pub fn ordering(engine: Engine, verdict: Verdict, phases: Phases, races: &[Race]
         Verdict::Unordered if races.is_empty() => {
             format!("No dependency links the two ends, so {tool} may take them in either order {when}.")
         }
-        Verdict::Unordered => format!("No dependency links the two ends, so nothing holds their order {when}."),
+        Verdict::Unordered => format!("No dependency links the two ends, so their order is left to chance {when}."),
         Verdict::Inverted => format!("They are ordered the wrong way round, so {tool} takes the bad order {when}."),
         Verdict::Undetermined | Verdict::Other => return None,
     };

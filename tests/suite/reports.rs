@@ -187,3 +187,36 @@ fn the_manual_names_every_json_field() {
         }
     }
 }
+
+#[test]
+fn notes_are_counted_and_shown_only_on_request() {
+    let project = releases(1);
+    project.write("graph-audit.toml", "[rules]\nnamespace = \"note\"\n");
+    for format in ["text", "markdown", "html", "sarif", "github", "gitlab"] {
+        let shows =
+            |flags: &[&str]| project.run(&[&["--format", format], flags].concat()).stdout.contains("r0 does not wait");
+        assert_eq!((shows(&[]), shows(&["--notes"])), (false, true), "{format}");
+    }
+    assert_holds(&render(&project, ".", "text"), &["1 note not shown"]);
+}
+
+#[test]
+fn a_module_that_hides_an_edge_is_named_with_the_pair_and_the_remedy() {
+    let project = releases(0);
+    let apps = r#"
+module "hidden" {
+  source = "example/hidden/kubernetes"
+  needs  = kubernetes_namespace.shop.id
+}
+resource "helm_release" "web" {
+  namespace   = "shop"
+  description = module.hidden.text
+}
+"#;
+    project.write("apps.tf", apps);
+    for format in FORMATS {
+        assert_holds(&render(&project, ".", format), &["helm_release.web may not wait", "terraform init"]);
+    }
+    let outcome = project.run(&["why", "helm_release.web", "kubernetes_namespace.shop"]);
+    assert_holds(&outcome.stdout, &["only a possible one", "module.hidden is not downloaded"]);
+}

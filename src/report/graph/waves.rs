@@ -30,9 +30,8 @@ impl Waves {
         }
         let is_step = |node: &Node| match node.kind {
             NodeKind::Resource | NodeKind::UnreadModule => !(phase == Phases::Create && node.change.removed),
-            // Such an engine keeps these in its state, and they add to a resource's depth.
-            NodeKind::Provider | NodeKind::Component | NodeKind::Absent => behaviour.deletes_in_waves,
-            _ => false,
+            // Such an engine keeps providers, components and reads in its state, so they add to the depth.
+            _ => behaviour.deletes_in_waves,
         };
         let ranks = match phase {
             Phases::Destroy if behaviour.deletes_in_waves => {

@@ -1,20 +1,21 @@
 //! The report for a terminal or a log.
 
+mod finding;
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Level, Renderer};
 use rustc_hash::FxHashSet;
 
+use self::finding::{Ends, explanation};
 use super::evidence::Evidence;
 use super::repair::Repair;
-use super::wire::{self, Applicability, End, GapKind, Group, Verdict};
-use super::words::{self, located};
-use super::{Contents, escape};
+use super::wire::{self, Applicability, GapKind, Group};
+use super::{Contents, escape, words};
 use crate::Severity;
-use crate::model::NodeId;
 
 /// Prose is wrapped to a fixed width, so that output does not depend on the terminal.
 const WIDTH: usize = 100;
@@ -24,6 +25,7 @@ const FEW: usize = 3;
 const SEVERAL: usize = 10;
 
 const BOLD: Style = Style::new().bold();
+const GUTTER: Style = AnsiColor::BrightBlue.on_default().bold();
 const RED: Style = AnsiColor::BrightRed.on_default();
 const GREEN: Style = AnsiColor::BrightGreen.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
@@ -49,88 +51,46 @@ struct Page<'a> {
     shown_fixes: FxHashSet<*const Repair>,
 }
 
-impl<'a> Page<'a> {
-    fn finding(&mut self, group: &'a Group, evidence: &Evidence) {
+impl Page<'_> {
+    fn finding(&mut self, group: &Group, evidence: &Evidence) {
         let level = match group.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
+        let Ends { quoted, last_line, named } = Ends::of(&self.contents.sources, group, evidence);
         let title = level.primary_title(escape::line(&group.title)).id(group.rule);
-        let report = [title.elements(self.ends(group, evidence)).elements(self.explanation(group))];
         let renderer = if self.colour { Renderer::styled() } else { Renderer::plain() };
-        self.out.extend([&renderer.render(&report), "\n"]);
-        for repair in evidence.repairs.iter().take(FEW) {
-            self.fix(repair);
+        let is_unquoted = quoted.is_empty();
+        self.out.extend([&renderer.render(&[title.elements(quoted)]), "\n"]);
+        // The renderer could write what follows too, but it pays for every character, and these are most of them.
+        let gutter = " ".repeat(last_line.to_string().len());
+        if is_unquoted {
+            let at = group.dependents[0].location.as_ref().map_or_else(|| evidence.input.clone(), ToString::to_string);
+            let _ = writeln!(self.out, "{gutter}{} {}", self.paint("-->", GUTTER), escape::line(&at));
         }
-        if let more @ 1.. = evidence.repairs.len().saturating_sub(FEW) {
-            self.paragraph("fix", CYAN, &format!("{more} more like these; --format json has them all."));
+        let _ = writeln!(self.out, "{gutter} {}", self.paint("|", GUTTER));
+        let bullet = format!("{gutter} {} ", self.paint("=", GUTTER));
+        for note in named.into_iter().chain(explanation(group, self.contents.document.summary.roots > 1)) {
+            let indent = format!("\n{}", " ".repeat(gutter.len() + note.label.len() + 5));
+            let _ = writeln!(self.out, "{bullet}{}: {}", self.paint(note.label, BOLD), note.lines.join(&indent));
         }
-        let known = self.shown_fixes.len();
-        self.shown_fixes.extend(evidence.repairs.iter().take(FEW).map(Arc::as_ptr));
-        if self.shown_fixes.len() > known {
-            group.caveats.iter().take(2 * FEW).for_each(|caveat| self.paragraph("note", CYAN, caveat));
-        }
+        self.fixes(group, &evidence.repairs);
         self.out.push('\n');
     }
 
-    /// Labelled source for the ends that can be quoted, then a line for each of the others.
-    fn ends(&self, group: &'a Group, evidence: &Evidence) -> Vec<Element<'a>> {
-        let (mut quoted, mut named) = (Vec::new(), Vec::new());
-        let mut show = |end: &'a End, node: NodeId, kind: AnnotationKind, role, label: String| match (
-            evidence.quote(&self.contents.sources, node),
-            &end.location,
-        ) {
-            (Some(quote), Some(at)) => {
-                let label = kind.span(quote.header).label(escape::line(&label).into_owned());
-                let snippet = Snippet::source(quote.text).line_start(at.line as usize);
-                quoted.push(snippet.path(escape::line(&at.path)).annotation(label).into());
-            }
-            _ => named.push(note(role, &located(end))),
-        };
-        for (end, (node, _)) in group.dependents.iter().zip(&evidence.dependents).take(FEW) {
-            let (role, label) = match group.verdict {
-                Verdict::Unordered => ("dependent", format!("{} does not wait", end.name)),
-                Verdict::Inverted => ("dependent", format!("{} comes first", end.name)),
-                Verdict::Undetermined | Verdict::Other => ("about", end.name.clone()),
-            };
-            show(end, *node, AnnotationKind::Primary, role, label);
+    fn fixes(&mut self, group: &Group, repairs: &[Arc<Repair>]) {
+        let known = self.shown_fixes.len();
+        for repair in repairs.iter().take(FEW) {
+            self.fix(repair);
+            self.shown_fixes.insert(Arc::as_ptr(repair));
         }
-        if let Some((end, node)) = group.prerequisite.as_ref().zip(evidence.hazard.prerequisite) {
-            let label = match group.verdict {
-                Verdict::Unordered => format!("for {}", end.name),
-                Verdict::Inverted => format!("but needs {}", end.name),
-                Verdict::Undetermined | Verdict::Other => format!("needs {}", end.name),
-            };
-            show(end, node, AnnotationKind::Context, "prerequisite", label);
+        if let more @ 1.. = repairs.len().saturating_sub(FEW) {
+            self.paragraph("fix", CYAN, &format!("{more} more like these; --format json has them all."));
         }
-        if quoted.is_empty() {
-            quoted.push(origin(group.dependents[0].location.as_ref(), &evidence.input).into());
+        if self.shown_fixes.len() > known {
+            group.caveats.iter().take(2 * FEW).for_each(|caveat| self.paragraph("note", CYAN, caveat));
         }
-        quoted.into_iter().chain(named).collect()
-    }
-
-    fn explanation(&self, group: &Group) -> Vec<Element<'static>> {
-        let names = |ends: &[End]| words::list(&ends.iter().map(|end| end.name.as_str()).collect::<Vec<_>>(), FEW);
-        let only_root = group.roots.first().filter(|_| self.contents.document.summary.roots > 1);
-        let mut notes = vec![
-            ("also", names(group.dependents.get(FEW..).unwrap_or_default())),
-            ("or any of", names(&group.alternatives)),
-            ("root", words::reach(group).or(only_root.map(ToString::to_string)).unwrap_or_default()),
-            ("why", group.why.clone()),
-            ("order", group.ordering.clone().unwrap_or_default()),
-            ("effect", group.consequence.clone()),
-        ];
-        notes.retain(|(_, text)| !text.is_empty());
-        let mut elements: Vec<_> = notes.iter().map(|(label, text)| note(label, text)).collect();
-        elements.extend(group.error_text.iter().map(|text| verbatim("you would see", escape::lines(text))));
-        elements.extend(trail(group));
-        for cause in group.causes.iter().take(FEW) {
-            let at = cause.location.as_ref().map(|at| format!(" ({at})")).unwrap_or_default();
-            elements.push(note("cause", &format!("{}{at}", cause.message)));
-        }
-        elements.extend(group.remarks.iter().map(|remark| note("note", remark)));
-        elements
     }
 
     fn fix(&mut self, repair: &Arc<Repair>) {
@@ -254,36 +214,6 @@ impl<'a> Page<'a> {
     fn paint(&self, text: &str, style: Style) -> String {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
-}
-
-/// Where a finding is that has nothing to quote.
-fn origin(location: Option<&wire::Location>, input: &str) -> Origin<'static> {
-    let origin = Origin::path(escape::line(location.map_or(input, |at| &at.path)).into_owned());
-    location.into_iter().fold(origin, |origin, at| origin.line(at.line as usize))
-}
-
-/// A cycle hop by hop, or the provider through which a pair is ordered.
-fn trail(group: &Group) -> Option<Element<'static>> {
-    let first = group.trail.first()?;
-    if group.trail.len() == 1 && first.address != group.dependents[0].address {
-        return Some(note("through", &located(first)));
-    }
-    let mut hops: Vec<_> = group.trail.iter().take(3 * SEVERAL).map(located).collect();
-    if let more @ 1.. = group.trail.len() - hops.len() {
-        hops.push(format!("{more} more, of which the last"));
-    }
-    hops.push(first.name.clone());
-    let hops: Vec<_> = hops.iter().map(|hop| escape::line(hop)).collect();
-    Some(verbatim("cycle", hops.join("\nwaits for ")))
-}
-
-fn note(label: &'static str, text: &str) -> Element<'static> {
-    // The renderer puts a gutter and the label in front.
-    verbatim(label, wrap(text, WIDTH - label.len() - 8).join("\n"))
-}
-
-fn verbatim(label: &'static str, text: String) -> Element<'static> {
-    Level::NOTE.with_name(label).message(text).into()
 }
 
 /// Lines that are safe to print. Code in backticks is not broken, so that it can be copied.
