@@ -63,7 +63,9 @@ def plan(count: int) -> Json:
         change = {"actions": ["create"], "before": None, "after": values, "after_unknown": {"id": True}}
         planned.append({**instance, "values": values, "sensitive_values": {}})
         changes.append({**instance, "change": change})
-        configured.append({**identity, "provider_config_key": "kubernetes", "expressions": expressions(values, metadata)})
+        configured.append(
+            {**identity, "provider_config_key": "kubernetes", "expressions": expressions(values, metadata)}
+        )
     provider = {"name": "kubernetes", "full_name": "registry.terraform.io/hashicorp/kubernetes"}
     return {
         "format_version": "1.2",

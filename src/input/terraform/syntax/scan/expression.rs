@@ -87,6 +87,9 @@ impl Scanner<'_> {
                 Sign::Binary(_) => {}
             }
             levels += usize::from(sign != Sign::Colon);
+            if levels > MAX_DEPTH {
+                return Err(too_deep(start, MAX_DEPTH));
+            }
             signs.push((sign, self.at..self.at + length));
             self.at += length;
         }
