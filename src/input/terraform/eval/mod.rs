@@ -14,6 +14,8 @@ mod limits;
 mod operators;
 mod resources;
 mod scope;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
