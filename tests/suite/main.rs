@@ -25,3 +25,6 @@ mod since;
 mod support;
 mod suppress;
 mod syntax;
+mod terraform_graph;
+mod terraform_recorded;
+mod terraform_roots;

@@ -31,7 +31,8 @@ pub fn order(graph: &Value, only_certain: bool) -> Order {
 /// How one resource is ordered after another: `certain`, `possible` or `none`.
 pub fn link(project: &Project, input: &str, from: &str, to: &str) -> &'static str {
     let graph = project.json(&["graph", input]);
-    let found = [("certain", true), ("possible", false)].into_iter().find(|(_, only)| order(&graph, *only)[from].contains(to));
+    let found =
+        [("certain", true), ("possible", false)].into_iter().find(|(_, only)| order(&graph, *only)[from].contains(to));
     found.map_or("none", |(word, _)| word)
 }
 
@@ -103,7 +104,8 @@ fn a_module_that_is_not_downloaded_is_bounded_by_its_call() {
 #[test]
 fn a_downloaded_module_is_read_unless_the_call_asks_for_another_version() {
     for (version, expected) in [("1.2.0", "certain"), ("2.0.0", "possible")] {
-        let entry = format!(r#"{{"Key":"m","Source":"acme/thing/aws","Version":"{version}","Dir":".terraform/modules/m"}}"#);
+        let entry =
+            format!(r#"{{"Key":"m","Source":"acme/thing/aws","Version":"{version}","Dir":".terraform/modules/m"}}"#);
         let project = Project::new(&[
             ("main.tf", REMOTE),
             (".terraform/modules/modules.json", &format!(r#"{{"Modules":[{entry}]}}"#)),

@@ -127,7 +127,8 @@ fn state_is_read_in_both_current_forms() {
             resource(address, json!({"provider": "provider[\"hashicorp/kubernetes\"]", "instances": instances}))
         };
         let resources = [raw(NAMESPACE, &[]), raw(MAP, recorded)];
-        let state = json!({"version": 4, "terraform_version": "1.9.0", "serial": 1, "lineage": "x", "resources": resources});
+        let state =
+            json!({"version": 4, "terraform_version": "1.9.0", "serial": 1, "lineage": "x", "resources": resources});
         assert_eq!([verdict(&alone(&state)), verdict(&alone(&shown_state(recorded)))], [expected; 2]);
     }
 }
@@ -141,7 +142,8 @@ fn state_of_version_3_proves_an_edge_but_not_its_absence() {
             MAP: {"depends_on": recorded, "primary": {"attributes": attributes}},
         });
         let modules = json!([{"path": ["root"], "resources": resources}]);
-        let state = json!({"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "x", "modules": modules});
+        let state =
+            json!({"version": 3, "terraform_version": "0.11.14", "serial": 1, "lineage": "x", "modules": modules});
         assert_eq!(verdict(&alone(&state)), expected);
     }
 }
@@ -150,13 +152,15 @@ fn state_of_version_3_proves_an_edge_but_not_its_absence() {
 fn a_plan_stands_in_for_a_module_that_is_not_downloaded() {
     let project = Project::copy_of("tests/fixtures/graphs/module-outputs");
     project.write("main.tf", project.read("main.tf").replace("./child", "acme/child/aws"));
-    let inner = |name| link(&project, "plan.json", "terraform_data.named_output", &format!("module.m.terraform_data.{name}"));
+    let inner =
+        |name| link(&project, "plan.json", "terraform_data.named_output", &format!("module.m.terraform_data.{name}"));
     assert_eq!([inner("first"), inner("second")], ["certain", "none"]);
 }
 
 #[test]
 fn values_that_a_plan_marks_sensitive_are_compared_but_not_shown() {
-    let mut secret: Value = serde_json::from_str(&plan("no-op", Some(&[])).to_string().replace("apps", "classified")).unwrap();
+    let mut secret: Value =
+        serde_json::from_str(&plan("no-op", Some(&[])).to_string().replace("apps", "classified")).unwrap();
     secret["resource_changes"][0]["change"]["after_sensitive"] = json!({"metadata": [{"name": true}]});
     secret["resource_changes"][1]["change"]["after_sensitive"] = json!({"metadata": [{"namespace": true}]});
     let project = alone(&secret);

@@ -47,7 +47,8 @@ fn roots_are_the_directories_that_no_other_calls() {
 #[cfg(unix)]
 #[test]
 fn linked_files_are_read_only_inside_the_repository() {
-    let project = Project::new(&[("repo/.git/HEAD", ""), ("repo/shared.txt", &root("\"apps\"", "")), ("outside.txt", "")]);
+    let project =
+        Project::new(&[("repo/.git/HEAD", ""), ("repo/shared.txt", &root("\"apps\"", "")), ("outside.txt", "")]);
     std::os::unix::fs::symlink("shared.txt", project.path().join("repo/main.tf")).unwrap();
     assert_eq!(project.findings(&["repo"]), [HAZARD]);
     std::os::unix::fs::symlink("../outside.txt", project.path().join("repo/more.tf")).unwrap();
@@ -117,13 +118,15 @@ fn modules_nested_too_deeply_are_refused() {
 
 #[test]
 fn cyclic_locals_are_a_finding() {
-    let findings = Project::new(&[("main.tf", &root("local.a", "locals {\n a = local.b\n b = local.a\n}"))]).findings(&[]);
+    let findings =
+        Project::new(&[("main.tf", &root("local.a", "locals {\n a = local.b\n b = local.a\n}"))]).findings(&[]);
     assert!(matches!(findings.as_slice(), [only] if only.starts_with("error cycle local.")), "{findings:?}");
 }
 
 /// Locals from `l0`, which is `first`, to `l{length}`. In `step`, `@` is the one before.
 fn chain(length: usize, first: &str, step: &str) -> Project {
-    let locals: String = (0..length).map(|at| format!("l{} = {}\n", at + 1, step.replace('@', &format!("local.l{at}")))).collect();
+    let locals: String =
+        (0..length).map(|at| format!("l{} = {}\n", at + 1, step.replace('@', &format!("local.l{at}")))).collect();
     Project::new(&[("main.tf", &root(&format!("local.l{length}"), &format!("locals {{\nl0 = {first}\n{locals}}}")))])
 }
 
@@ -142,7 +145,8 @@ fn a_value_that_doubles_becomes_unknown_with_a_notice() {
 
 #[test]
 fn a_template_that_includes_itself_ends_with_a_notice() {
-    let project = Project::new(&[("main.tf", &root("templatefile(\"t\", {})", "")), ("t", "${templatefile(\"t\", {})}")]);
+    let project =
+        Project::new(&[("main.tf", &root("templatefile(\"t\", {})", "")), ("t", "${templatefile(\"t\", {})}")]);
     let (status, output) = audit(&project, &[]);
     assert!(status == 0 && output.contains("nested more than"), "{output}");
 }

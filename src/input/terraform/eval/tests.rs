@@ -30,9 +30,11 @@ fn with_root<T>(main: &str, library: bool, check: impl FnOnce(&Evaluator<'_>) ->
     let sources = Sources::new(scratch.path()).unwrap();
     sources.allow(scratch.path());
     let (parser, excluded, variables) = (Arc::default(), Arc::default(), Arc::default());
-    let workspace = Workspace { sources, parser, excluded, variables, knowledge: Arc::new(Knowledge::with_charts(Vec::new())) };
+    let workspace =
+        Workspace { sources, parser, excluded, variables, knowledge: Arc::new(Knowledge::with_charts(Vec::new())) };
     let directory = workspace.sources.base();
-    let tree = Tree::load(&workspace, directory, Arc::new(files::load(&workspace, directory)), &Planned::default(), true);
+    let tree =
+        Tree::load(&workspace, directory, Arc::new(files::load(&workspace, directory)), &Planned::default(), true);
     assert_eq!(tree.unread, []);
     let (variables, record, symbols) = (&Variables::default(), &Record::default(), Symbols::default());
     check(&Evaluator::new(Inputs { workspace: &workspace, tree: &tree, variables, record, library }, &symbols))
