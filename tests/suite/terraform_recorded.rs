@@ -112,10 +112,10 @@ fn prior_state_proves_nothing_in_a_targeted_plan() {
 
 #[test]
 fn what_has_left_the_configuration_is_ordered_by_state_alone() {
-    for (recorded, expected) in [(&[][..], "hazard"), (&[NAMESPACE], "clean")] {
+    for (recorded, expected) in [(&[][..], "none"), (&[NAMESPACE], "certain")] {
         let mut removal = plan("delete", Some(recorded));
         removal["configuration"] = json!({"root_module": {}});
-        assert_eq!(verdict(&alone(&removal)), expected);
+        assert_eq!(link(&alone(&removal), "in.json", MAP, NAMESPACE), expected);
     }
 }
 

@@ -154,7 +154,10 @@ impl Builder<'_> {
         }
         let address = Key::new(Kind::Provider, choice.kind(), choice.alias.clone()).to_string();
         let node = self.stack.graph.add_node(Node::new(address, NodeKind::Provider, None));
-        self.note_unread_file(node, ROOT);
+        // An unread file may hold the block. Terraform's own provider takes none.
+        if choice.kind() != "terraform" {
+            self.note_unread_file(node, ROOT);
+        }
         let provider = self.register(node, choice, false);
         self.providers.implied.insert(choice.clone(), provider);
         provider
