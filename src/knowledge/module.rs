@@ -49,8 +49,8 @@ pub enum Supply {
     RolePolicies,
     /// The routes that give private subnets a way out. `subnets` are the outputs that list those subnets.
     Egress { subnets: Vec<String> },
-    /// A release of a known chart.
-    Release { chart: String, waits: bool },
+    /// A release of a known chart. `version` is given where the module pins one that differs from the newest.
+    Release { chart: String, waits: bool, version: Option<String> },
     /// Google APIs, listed by this argument.
     GoogleApis { argument: String },
 }

@@ -67,7 +67,7 @@ impl Lifter<'_> {
     /// An EKS add-on. Nothing is assumed of one that is not known.
     pub(super) fn addon(&self, name: &str, cluster: Value, roles: Value) -> Vec<Object> {
         let Some(chart) = self.knowledge.addon(name) else { return Vec::new() };
-        let mut objects = self.default_release(chart, true);
+        let mut objects = self.default_release(chart, None, true);
         objects.retain(|object| !matches!(object, Object::Kube(_)));
         if let Some(Object::Release(release)) = objects.last_mut() {
             release.is_addon = true;
@@ -78,10 +78,10 @@ impl Lifter<'_> {
         objects
     }
 
-    /// The newest version of a chart, with its own values.
-    pub(super) fn default_release(&self, chart: &Chart, waits: bool) -> Vec<Object> {
+    /// A chart with its own values. Without a version it is the newest.
+    pub(super) fn default_release(&self, chart: &Chart, version: Option<Name>, waits: bool) -> Vec<Object> {
         let values = Values { tree: View::new(Value::Null, self.symbols), partial: true };
-        let install = Install { name: Value::Null, namespace: Value::Null, version: None, values, skips_crds: false };
+        let install = Install { name: Value::Null, namespace: Value::Null, version, values, skips_crds: false };
         let mut objects = known_objects(chart, &install);
         objects.push(Object::Release(Box::new(Release { waits, ..describe(Some(chart), &install) })));
         objects

@@ -58,11 +58,12 @@ impl Lifter<'_> {
                 links: arguments.every(argument).into_iter().map(|api| (Link::Api, api.value)).collect(),
                 ..Cloud::new(Kind::ApiEnabler).linked(Link::Project, Value::Null)
             },
-            Supply::Release { chart, waits } => {
+            Supply::Release { chart, waits, version } => {
+                let version = version.as_deref().map(Name::from);
                 return self
                     .knowledge
                     .chart(chart, None)
-                    .map(|chart| self.default_release(chart, *waits))
+                    .map(|chart| self.default_release(chart, version, *waits))
                     .unwrap_or_default();
             }
             Supply::Addons { arguments: fields } => {

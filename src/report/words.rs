@@ -63,13 +63,27 @@ pub fn headline(first: &str, dependents: usize, verdict: Verdict, subject: &str)
     let many = || count(dependents, "resource");
     match (verdict, dependents) {
         (Verdict::Unordered, 1) => format!("{first} does not wait for {subject}"),
-        (Verdict::Unordered, _) => format!("{} do not wait for {subject}", many()),
+        (Verdict::Unordered, _) => format!("{} do not wait for {}", many(), of_several(subject)),
         (Verdict::Inverted, 1) => format!("{first} comes before {subject}"),
-        (Verdict::Inverted, _) => format!("{} come before {subject}", many()),
+        (Verdict::Inverted, _) => format!("{} come before {}", many(), of_several(subject)),
         (Verdict::Undetermined, _) => format!("{first} may not wait for {subject}"),
         (Verdict::Other, 1) => format!("{first} {subject}"),
         (Verdict::Other, _) => format!("{first} (and {} more) {subject}", digits(dependents - 1)),
     }
+}
+
+/// A subject speaks of one dependent: "the role that it binds" becomes "the role that they bind".
+fn of_several(subject: &str) -> String {
+    let mut previous = "";
+    let agree = |word| match (std::mem::replace(&mut previous, word), word) {
+        (_, "it") => "they",
+        (_, "its") => "their",
+        (_, "itself") => "themselves",
+        ("it", "is") => "are",
+        ("it", verb) => verb.strip_suffix('s').unwrap_or(verb),
+        _ => word,
+    };
+    subject.split(' ').map(agree).collect::<Vec<_>>().join(" ")
 }
 
 /// What the engine does with a pair. `races` has the fate of each dependent, where deletes run in waves.
@@ -211,5 +225,12 @@ mod tests {
         let text = ordering(Engine::Pulumi, Verdict::Unordered, Phases::Destroy, &races).unwrap();
         assert!(text.contains("first. For 1 of them the prerequisite is in an earlier wave"), "{text}");
         assert!(text.ends_with("For 2 of them both are in one wave, so every destroy is a race."), "{text}");
+    }
+
+    #[test]
+    fn a_headline_agrees_with_several_dependents() {
+        let of = |subject| headline("a.b", 2, Verdict::Unordered, subject);
+        assert_eq!(of("the role that it binds"), "2 resources do not wait for the role that they bind");
+        assert_eq!(of("its log group"), "2 resources do not wait for their log group");
     }
 }
