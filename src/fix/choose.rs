@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::routes::Route;
 use crate::graph::Reach;
-use crate::model::{NodeId, Phases, Stack};
+use crate::model::{Edge, NodeId, Phases, Reason, Stack};
 
 const BUDGET_PER_EDGE: usize = 16;
 const LEAST_BUDGET: usize = 2_000_000;
@@ -57,6 +57,33 @@ enum Hop {
     Link(usize),
 }
 
+/// The edges that the configuration declares, or may declare.
+fn hops(stack: &Stack) -> DiGraph<(), Hop> {
+    // A module that is not downloaded may use any provider, but not one that may already wait for the module.
+    let is_guess = |edge: &Edge| edge.gap.is_some() && edge.reason == Reason::Provider;
+    let has_guesses = stack.graph.edge_weights().any(is_guess);
+    let cycle_of =
+        if has_guesses { cycle_members(&stack.graph, |edge| edge.phases.creates()) } else { Default::default() };
+    let is_circular = |id| stack.graph.edge_endpoints(id).is_some_and(|(from, to)| share_cycle(&cycle_of, from, to));
+    let hop = |id, edge: &Edge| match edge.phases {
+        Phases::Destroy => None,
+        Phases::Both if edge.gap.is_none() => Some(Hop::Certain),
+        _ if is_guess(edge) && is_circular(id) => None,
+        _ => Some(Hop::Doubtful),
+    };
+    stack.graph.filter_map(|_, _| Some(()), hop)
+}
+
+/// The nodes that lie on cycles, each with a number for its group.
+fn cycle_members<N, E>(graph: &DiGraph<N, E>, counts: impl Fn(&E) -> bool) -> FxHashMap<NodeId, usize> {
+    let reach = Reach::new(graph, counts);
+    reach.cycles().iter().enumerate().flat_map(|(group, nodes)| nodes.iter().map(move |&node| (node, group))).collect()
+}
+
+fn share_cycle(cycle_of: &FxHashMap<NodeId, usize>, a: NodeId, b: NodeId) -> bool {
+    cycle_of.contains_key(&a) && cycle_of.get(&a) == cycle_of.get(&b)
+}
+
 pub struct Chooser<'a> {
     wants: &'a [Want],
     graph: DiGraph<(), Hop>,
@@ -71,12 +98,7 @@ pub struct Chooser<'a> {
 
 impl<'a> Chooser<'a> {
     pub fn new(stack: &Stack, wants: &'a [Want]) -> Self {
-        let hop = |edge: &crate::model::Edge| match edge.phases {
-            Phases::Destroy => None,
-            Phases::Both if edge.gap.is_none() => Some(Hop::Certain),
-            _ => Some(Hop::Doubtful),
-        };
-        let graph = stack.graph.filter_map(|_, _| Some(()), |_, edge| hop(edge));
+        let graph = hops(stack);
         let budget = LEAST_BUDGET + BUDGET_PER_EDGE * graph.edge_count();
         let (links, is_live, by_edge) = Default::default();
         let (own, support) = (vec![None; wants.len()], vec![Vec::new(); wants.len()]);
@@ -150,18 +172,16 @@ impl<'a> Chooser<'a> {
         if first_new == self.links.len() {
             return;
         }
-        let reach = Reach::new(&self.graph, |&hop| self.counts(hop, true));
-        let members = reach.cycles().iter().enumerate();
-        let cycle_of: FxHashMap<_, _> = members.flat_map(|(id, nodes)| nodes.iter().map(move |&n| (n, id))).collect();
+        let cycle_of = cycle_members(&self.graph, |&hop| self.counts(hop, true));
         let is_suspect = |link: &usize| {
             let Route { from, to, .. } = &*self.links[*link];
-            from != to && cycle_of.contains_key(from) && cycle_of.get(from) == cycle_of.get(to)
+            from != to && share_cycle(&cycle_of, *from, *to)
         };
         let suspects: Vec<_> = (first_new..self.links.len()).filter(is_suspect).collect();
         suspects.iter().for_each(|&link| self.is_live[link] = false);
         for link in suspects {
             let Route { from, to, .. } = *self.links[link];
-            let found = self.search(from, &[to], true, |node| cycle_of.get(&node) == cycle_of.get(&from));
+            let found = self.search(from, &[to], true, |node| share_cycle(&cycle_of, node, from));
             self.is_live[link] = self.budget > 0 && found.is_empty();
         }
     }

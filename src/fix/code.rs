@@ -99,9 +99,11 @@ impl<'a> Scope<'a> {
 /// The configuration files of a module.
 #[derive(Default)]
 pub struct Directory {
-    pub files: Vec<Arc<ParsedFile>>,
+    path: PathBuf,
+    files: Vec<Arc<ParsedFile>>,
     overrides: Vec<Arc<ParsedFile>>,
     declared: OnceCell<FxHashMap<String, Site>>,
+    homes: RefCell<FxHashMap<&'static str, Option<Site>>>,
 }
 
 impl Directory {
@@ -109,7 +111,7 @@ impl Directory {
         let entries = path.read_dir().into_iter().flatten().flatten();
         let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
-        let mut directory = Self::default();
+        let mut directory = Self { path: path.to_owned(), ..Self::default() };
         for name in names.iter().filter(|name| !name.starts_with('.')) {
             let Some((stem, extension @ ("tf" | "tofu"))) = name.trim_end_matches(".json").rsplit_once('.') else {
                 continue;
@@ -123,7 +125,7 @@ impl Directory {
         directory
     }
 
-    pub fn sites(&self) -> impl Iterator<Item = Site> {
+    fn sites(&self) -> impl Iterator<Item = Site> {
         self.files.iter().flat_map(|file| (0..file.body.blocks.len()).map(|index| Site { file: file.clone(), index }))
     }
 
@@ -134,6 +136,17 @@ impl Directory {
             self.sites().flat_map(named).collect()
         };
         self.declared.get_or_init(index).get(name)
+    }
+
+    /// A block of the file in which new blocks of a kind belong. It is never a link, which others may share.
+    pub fn home_of(&self, kind: &'static str) -> Option<Site> {
+        let usual_name = format!("{kind}s.tf");
+        let rank = |site: &Site| {
+            let path = &site.file.source.path;
+            (site.is_json(), !path.ends_with(&usual_name), site.block().kind != kind, !path.ends_with("main.tf"))
+        };
+        let best = || self.sites().filter(|site| site.file.source.path.parent() == Some(&self.path)).min_by_key(rank);
+        self.homes.borrow_mut().entry(kind).or_insert_with(best).clone()
     }
 
     /// Whether an override file has the last word on an argument or nested block.
@@ -196,20 +209,39 @@ pub struct Code<'a> {
     repository: Option<&'a Path>,
     legacy: RefCell<FxHashMap<Option<&'a Path>, Option<bool>>>,
     legacy_elsewhere: OnceCell<bool>,
+    pasted: Option<Rc<Directory>>,
 }
 
 impl<'a> Code<'a> {
     pub fn new(workspace: &'a Workspace, stack: &'a Stack, directories: &'a Directories) -> Self {
         let called = stack.modules.iter().zip(0..).filter_map(|(module, id)| Some((module.call?, ModuleId(id))));
         let repository = stack.module(ModuleId::default()).directory.as_deref().and_then(repository_root);
-        let (legacy, legacy_elsewhere) = Default::default();
-        Self { stack, workspace, directories, called: called.collect(), repository, legacy, legacy_elsewhere }
+        let (legacy, legacy_elsewhere, pasted) = Default::default();
+        Self { stack, workspace, directories, called: called.collect(), repository, legacy, legacy_elsewhere, pasted }
+    }
+
+    /// For a root that is one pasted file, and so has nothing to do with the working directory's files.
+    pub fn of_pasted_file(self) -> Self {
+        let file = self.stack.graph.node_indices().find_map(|node| self.site(node)).map(|site| site.file);
+        Self { pasted: Some(Rc::new(Directory { files: Vec::from_iter(file), ..Directory::default() })), ..self }
     }
 
     pub fn directory(&self, module: ModuleId) -> Rc<Directory> {
-        let Some(path) = &self.stack.module(module).directory else { return Rc::default() };
+        let pasted = self.pasted.clone().filter(|_| module == ModuleId::default());
+        pasted.or_else(|| Some(self.directory_at(self.stack.module(module).directory.as_ref()?))).unwrap_or_default()
+    }
+
+    fn directory_at(&self, path: &Path) -> Rc<Directory> {
         let mut directories = self.directories.borrow_mut();
-        directories.entry(path.clone()).or_insert_with(|| Rc::new(Directory::read(self.workspace, path))).clone()
+        directories.entry(path.to_owned()).or_insert_with(|| Rc::new(Directory::read(self.workspace, path))).clone()
+    }
+
+    /// Whether a block may refer to an address. A linked file may name only what its own directory declares too.
+    pub fn can_name(&self, module: ModuleId, site: &Site, address: &str) -> bool {
+        let own = self.stack.module(module).directory.as_deref();
+        let declared = address.split('.').take(2).collect::<Vec<_>>().join(".");
+        let real = site.file.source.path.parent().filter(|&real| own.is_some_and(|own| own != real));
+        real.is_none_or(|real| self.directory_at(real).declaration(&declared).is_some())
     }
 
     pub fn site(&self, node: NodeId) -> Option<Site> {

@@ -9,8 +9,8 @@ use super::advice::{self, Adviser, Obstacle};
 use super::choose::Choice;
 use super::planner::Job;
 use super::routes::{Form, Route};
-use super::splice::{Action, Patch, Unit};
-use super::{Applicability, Fix, Snippet};
+use super::splice::{Action, Change, Patch, Unit};
+use super::{Applicability, Fix, Snippet, diff};
 use crate::audit::{Hazard, Remedy};
 use crate::model::{NodeId, Stack};
 
@@ -54,7 +54,7 @@ impl<'a> Describer<'a> {
     }
 
     fn fix(&mut self, want: usize) -> Option<Arc<Fix>> {
-        let support = self.choice.outcomes[want].support.iter().flat_map(|&link| &self.choice.links[link]);
+        let support = self.choice.outcomes.get(want)?.support.iter().flat_map(|&link| &self.choice.links[link]);
         let mut units: Vec<_> = support.map(|link| link.changes[0].unit()).collect();
         units.dedup();
         if units.is_empty() {
@@ -85,7 +85,7 @@ impl<'a> Describer<'a> {
             None => None,
         };
         let is_safe = links.iter().all(|link| link.form.is_safe());
-        Fix {
+        let fix = Fix {
             applicability: if is_safe { Applicability::Safe } else { Applicability::Unsafe },
             summary: sentence(&links),
             edits: self.patch.edits_of(&touched),
@@ -93,8 +93,19 @@ impl<'a> Describer<'a> {
             alternative,
             caveats: caveats(stack, hazard, &links),
             edges: links.iter().map(|link| (link.from, link.to)).filter(|(from, to)| from != to).collect(),
-        }
+        };
+        if self.job.is_pasted() { by_hand(fix, &links) } else { fix }
     }
+}
+
+/// The same fix as advice, with its edits as a snippet.
+fn by_hand(fix: Fix, links: &[&Route]) -> Fix {
+    let mut changes = links.iter().flat_map(|link| &link.changes);
+    let snippet = changes.next().map(|Change { site, .. }| {
+        let edits: Vec<_> = fix.edits.iter().filter(|edit| edit.span.file == site.file.source.id).collect();
+        Snippet { language: "diff", code: diff::changed_lines(&site.file.source, &edits) }
+    });
+    Fix { applicability: Applicability::Advice, edits: Vec::new(), snippet, ..fix }
 }
 
 fn clauses(links: &[&Route]) -> String {
@@ -170,6 +181,8 @@ fn limit(form: Form) -> Option<&'static str> {
             "`depends_on` on a module call defers every data source in the module whenever the prerequisite has a \
              change pending. That can force replacements and break `for_each`, so read the next plans with care."
         }
-        Form::Output | Form::Reference | Form::DependsOn | Form::Input | Form::Variable => return None,
+        Form::Output | Form::Reference | Form::DependsOn | Form::Input | Form::Variable | Form::UnrelatedInput => {
+            return None;
+        }
     })
 }

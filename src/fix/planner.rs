@@ -14,7 +14,7 @@ use super::verify::{self, Key, Witness};
 use super::{Fixes, Options, describe};
 use crate::Severity;
 use crate::audit::{Audited, Hazard, Remedy, Verdict};
-use crate::input::Workspace;
+use crate::input::{Target, Workspace};
 use crate::model::Engine;
 use crate::rules::Settings;
 use crate::source::FileId;
@@ -48,7 +48,7 @@ pub struct Job<'a> {
     /// For each want: its best route through a provider, taken or not.
     pub provider_routes: Vec<Option<Rc<Route>>>,
     pub choice: Choice,
-    /// The choice with unsafe routes added, where the patch has none and some pair has no other.
+    /// The choice with routes added that are shown but are not in the patch, if there are any.
     pub offer: Option<Choice>,
     is_stale: bool,
 }
@@ -64,7 +64,8 @@ impl<'a> Job<'a> {
         }
         // Where two pairs exclude each other, the graver one gets its edge.
         hazards.sort_by_key(|(_, hazard)| Reverse(hazard.severity));
-        let router = Router::new(Code::new(workspace, &audited.stack, directories));
+        let code = Code::new(workspace, &audited.stack, directories);
+        let router = Router::new(if job.is_pasted() { code.of_pasted_file() } else { code });
         for (index, hazard) in hazards {
             let mut routes = router.routes(hazard);
             job.provider_routes.push(routes.first().filter(|route| route.form == Form::Provider).cloned());
@@ -76,6 +77,11 @@ impl<'a> Job<'a> {
             job.wants.push(Want { hazard: index, dependent, prerequisite, routes, is_pinned: false });
         }
         job
+    }
+
+    /// Standard input has no file to patch, so its edits are only shown.
+    pub fn is_pasted(&self) -> bool {
+        matches!(&self.audited.target, Target::Snippet(document) if document.path.is_none())
     }
 
     fn is_editable(&self, hazard: &Hazard) -> bool {
@@ -99,7 +105,10 @@ impl<'a> Job<'a> {
         let mut open = self.wants.iter().zip(&self.choice.outcomes).filter(|(_, outcome)| outcome.support.is_empty());
         let has_more = open.any(|(want, _)| want.routes.iter().any(|route| is_unsafe(route)));
         self.offer = has_more.then(|| chooser.choose(is_unsafe));
-        if let Some(all) = self.offer.take_if(|_| self.options.include_unsafe) {
+        if self.is_pasted() {
+            let safe = std::mem::take(&mut self.choice);
+            self.offer.get_or_insert(safe);
+        } else if let Some(all) = self.offer.take_if(|_| self.options.include_unsafe) {
             self.choice = all;
         }
     }

@@ -195,3 +195,54 @@ resource "helm_release" "web" {
     );
     assert_repair(&[("main.tf", root)]);
 }
+
+#[test]
+fn an_unrelated_input_carries_the_edge_only_into_a_module_that_cannot_be_edited() {
+    let inner =
+        format!("variable \"name\" {{}}\n\n{}", RELEASE.replace("  namespace", "  name      = var.name\n  namespace"));
+    let wrapped = "+  name = [\"web\", kubernetes_namespace.shop][0] # Keeps the value, and adds an ordering edge.\n";
+    let root = call("app", &format!("-  name = \"web\"\n{wrapped}"));
+    let local = unpatched(&[("namespace.tf", NAMESPACE), ("main.tf", &root), ("app/main.tf", &inner)]);
+    assert!(local.run(&["fix"]).stdout.contains("+  wait_for_namespace = [kubernetes_namespace.shop]"));
+    let root = root.replace("./app", "example/app/helm");
+    assert_repair(&[
+        DOWNLOADS,
+        (".terraform/modules/app/main.tf", &inner),
+        ("namespace.tf", NAMESPACE),
+        ("main.tf", &root),
+    ]);
+}
+
+#[test]
+fn a_module_that_a_provider_waits_for_is_not_taken_to_use_that_provider() {
+    let root = r#"
+module "label" {
+  source = "example/label/null"
+}
+
+module "name" {
+  source  = "example/label/null"
+  context = module.label.context
+}
+
+provider "kubernetes" {
+  host = aws_eks_cluster.main.endpoint
+}
+
+resource "aws_iam_role" "main" {}
+
+resource "aws_iam_role_policy_attachment" "main" {
+  role       = aws_iam_role.main.name
+  policy_arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
+  count      = module.label.enabled ? 1 : 0
+}
+
+resource "aws_eks_cluster" "main" {
+  name     = module.name.id
+  role_arn = aws_iam_role.main.arn
++
++  depends_on = [aws_iam_role_policy_attachment.main]
+}
+"#;
+    assert_repair(&[("main.tf", root)]);
+}

@@ -217,3 +217,21 @@ fn one_read_only_file_stops_the_whole_patch() {
     assert_eq!((outcome.status, project.read("a.tf")), (2, before));
     assert!(outcome.stderr.contains("b.tf") && outcome.stderr.contains("read-only"), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_list_that_outgrows_its_line_gets_one_for_each_item() {
+    let long = format!("null_resource.{}", "n".repeat(80));
+    let declaration = format!("resource \"{}\" {{}}\n", long.replace('.', "\" \""));
+    assert_depends_on(&format!(
+        r#"{declaration}resource "helm_release" "web" {{
+-  namespace  = "shop"
+-  depends_on = [{long}]
++  namespace = "shop"
++  depends_on = [
++    {long},
++    kubernetes_namespace.shop,
++  ]
+}}
+"#
+    ));
+}

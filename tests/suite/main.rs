@@ -8,6 +8,7 @@ mod cli;
 mod config;
 mod damaged_input;
 mod examples;
+mod fix_advice;
 mod fix_forms;
 mod fix_modules;
 mod fix_random;

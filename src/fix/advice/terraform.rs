@@ -5,7 +5,7 @@ use crate::audit::Hazard;
 use crate::fix::code::Code;
 use crate::fix::routes::Route;
 use crate::fix::{Fix, Snippet};
-use crate::model::{NodeId, NodeKind, Stack};
+use crate::model::{GapKind, NodeId, NodeKind, Stack};
 
 pub const APPLY_FIRST: &str = "Apply this before any change that removes these resources: \
     once a block is deleted, only the edges already in state order its destruction.";
@@ -47,8 +47,8 @@ impl Obstacle {
                  carry the edge safely. Ask the module's authors for one, or apply and destroy in two steps."
             }
             Self::NoRoute => {
-                "There is no edit, because this code has no safe way to pass the edge between the two: \
-                 Terraform 0.11, an override file or a file shared by a link is in the way."
+                "There is no edit, because none is safe here: Terraform 0.11 cannot pass an edge into a module, \
+                 and a file that other directories link to must name only what they all declare."
             }
             Self::Cycle => {
                 "There is no edit, because each edge that would order the pair could close a cycle, alone or with \
@@ -91,6 +91,9 @@ pub(super) fn advise(stack: &Stack, order: Order, obstacle: Option<Obstacle>, pr
         },
     };
     fix.caveats.extend(obstacle.map(|obstacle| obstacle.reason().to_owned()));
+    if obstacle == Some(Obstacle::Cycle) && stack.gaps.iter().any(|gap| gap.kind == GapKind::ModuleNotDownloaded) {
+        fix.caveats.push("The cycle may be only a possible one: download the modules, and audit again.".to_owned());
+    }
     fix.caveats.extend(upgrade(stack, prerequisite));
     fix.caveats.extend(hazard.phases.destroys().then(|| APPLY_FIRST.to_owned()));
     fix

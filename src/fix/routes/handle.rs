@@ -1,6 +1,5 @@
 //! How the code of a module can name a prerequisite that lies in it, or in a module that it calls.
 
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Router;
@@ -20,8 +19,6 @@ pub struct Handle {
     pub is_whole: bool,
     /// The outputs that must be added for it.
     pub changes: Vec<Change>,
-    /// The real directory of the file that declares what it names.
-    pub directory: Option<PathBuf>,
 }
 
 impl Router<'_> {
@@ -48,8 +45,7 @@ impl Router<'_> {
     fn handle(&self, declared: NodeId, output: Option<&str>, node: NodeId) -> Handle {
         let name = self.code.local_name(declared);
         let address = output.map_or_else(|| name.to_owned(), |output| format!("{name}.{output}"));
-        let directory = self.code.site(declared).and_then(|site| site.file.source.path.parent().map(Path::to_owned));
-        Handle { owner: address.clone(), address, node, is_whole: false, changes: Vec::new(), directory }
+        Handle { owner: address.clone(), address, node, is_whole: false, changes: Vec::new() }
     }
 
     fn handles_in_child(&self, supplier: NodeId, module: ModuleId, child: ModuleId) -> Vec<Handle> {
@@ -78,24 +74,16 @@ impl Router<'_> {
         let name = format!("{}_ready", inner.address.trim_end_matches("_ready").replace('.', "_"));
         let declaration = Declaration::Output { name: name.clone(), target: inner.address.clone() };
         let is_free = self.code.directory(child).declaration(&format!("output.{name}")).is_none();
-        let declare = self.declare(child, "output", declaration).filter(|_| is_free)?;
+        let declare = self.declare(child, declaration).filter(|_| is_free)?;
         let changes = inner.changes.iter().cloned().chain([declare]).collect();
         Some(Handle { changes, ..self.handle(call, Some(&name), inner.node) })
     }
 
-    /// Adds a block to the file in which a module keeps blocks of that kind, or else to its first.
-    pub(super) fn declare(&self, module: ModuleId, kind: &str, declaration: Declaration) -> Option<Change> {
-        let (directory, called) = (self.code.directory(module), self.code.stack.module(module));
-        let own = directory.sites().filter(|site| {
-            let source = &site.file.source;
-            source.path.parent() == called.directory.as_deref() && self.code.is_own_file(source)
-        });
-        let site = own.min_by_key(|site| {
-            let is_named = |name: &str| site.file.source.path.ends_with(format!("{name}.tf"));
-            (site.is_json(), !is_named(&format!("{kind}s")), site.block().kind != kind, !is_named("main"))
-        })?;
-        let is_possible = called.editable && !self.code.is_legacy(module);
-        is_possible.then(|| self.change(module, &site, Action::Declare(declaration)))
+    /// Adds a block to a module.
+    pub(super) fn declare(&self, module: ModuleId, declaration: Declaration) -> Option<Change> {
+        let site = self.code.directory(module).home_of(declaration.header().0)?;
+        let is_own = self.code.stack.module(module).editable && self.code.is_own_file(&site.file.source);
+        (is_own && !self.code.is_legacy(module)).then(|| self.change(module, &site, Action::Declare(declaration)))
     }
 
     /// A reference to the supplier that provably equals `value`, an expression of `module`. It reads the

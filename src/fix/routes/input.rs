@@ -9,7 +9,7 @@ use crate::audit::SameValue;
 use crate::fix::code::Site;
 use crate::fix::splice::{Action, Change, DEPENDS_ON, Declaration};
 use crate::model::{ModuleId, NodeId, NodeKind};
-use crate::source;
+use crate::source::Span;
 
 /// How many inputs are tried as carriers.
 const MAX_INPUTS: usize = 2;
@@ -47,15 +47,16 @@ impl Router<'_> {
             let is_input = *self.kind(input) == NodeKind::Variable && self.code.home(input) == crossing.called;
             is_input && self.can_wait(input, pair.waiter)
         });
-        // The input with most readers orders most dependents at once, but one that names the supplier reads best.
         let field = hint.and_then(|hint| hint.in_dependent.last());
-        inputs.sort_by_cached_key(|&input| {
+        let form = |input: NodeId| {
             let is_field = field.is_some_and(|field| self.input_name(input).contains(field));
-            (!is_field, Reverse(self.readers(input).resources), input.index())
-        });
+            if is_field || self.has_same_subject(input, pair.supplier) { Form::Input } else { Form::UnrelatedInput }
+        };
+        // The input with most readers orders most dependents at once.
+        inputs.sort_by_cached_key(|&input| (form(input), Reverse(self.readers(input).resources), input.index()));
         let via = |&input: &NodeId| Pair { waiter: input, ..pair };
         let equal = hint.and_then(|hint| inputs.iter().find_map(|input| self.equal_input(via(input), &crossing, hint)));
-        let wrapped = inputs.iter().map(|input| self.wrapped_input(via(input), &crossing));
+        let wrapped = inputs.iter().map(|input| self.wrapped_input(form(*input), via(input), &crossing));
         equal.into_iter().chain(wrapped.filter(|routes| !routes.is_empty()).take(MAX_INPUTS).flatten()).collect()
     }
 
@@ -80,7 +81,7 @@ impl Router<'_> {
         self.route(Form::Reference, pair, (node, site, action), &equal, wording)
     }
 
-    fn wrapped_input(&self, pair: Pair, crossing: &Crossing) -> Vec<Route> {
+    fn wrapped_input(&self, form: Form, pair: Pair, crossing: &Crossing) -> Vec<Route> {
         let place = Place { node: crossing.node, site: &crossing.site, argument: self.input_name(pair.waiter) };
         let Some(field) = self.code.fields(crossing.caller, place.site, &[place.argument]).pop() else {
             return Vec::new();
@@ -91,7 +92,7 @@ impl Router<'_> {
             return Vec::new();
         }
         let handles = self.handles(pair.supplier, crossing.caller);
-        handles.iter().filter_map(|handle| self.wrap(Form::Input, pair, place, field.value, handle)).collect()
+        handles.iter().filter_map(|handle| self.wrap(form, pair, place, field.value, handle)).collect()
     }
 
     /// A variable that the dependent lists in `depends_on`. It has a default, so other callers need not change.
@@ -121,7 +122,7 @@ impl Router<'_> {
         let (mut changes, reference) = (Vec::new(), format!("var.{name}"));
         loop {
             let (module, site) = (self.code.home(reader), self.code.own_site(reader)?);
-            let declare = self.declare(module, "variable", Declaration::Variable { name: name.to_owned() })?;
+            let declare = self.declare(module, Declaration::Variable { name: name.to_owned() })?;
             if site.file.source.path.parent() != declare.site.file.source.path.parent() {
                 return None;
             }
@@ -166,7 +167,7 @@ impl Router<'_> {
 }
 
 /// Whether the text of a list holds an address.
-fn lists(site: &Site, list: source::Span, address: &str) -> bool {
+fn lists(site: &Site, list: Span, address: &str) -> bool {
     let is_gap = |character: char| !character.is_alphanumeric() && !matches!(character, '_' | '-' | '.');
     site.file.source.slice(list).split(is_gap).any(|word| word == address)
 }

@@ -34,10 +34,12 @@ pub enum Form {
     /// A reference in place of an equal value.
     Reference,
     DependsOn,
-    /// An edge through an input that the dependent reads.
+    /// An edge through an input that the dependent reads, and that has to do with the prerequisite.
     Input,
     /// A variable that only carries the edge.
     Variable,
+    /// An edge through any other input. It works as well, but puzzles a reader.
+    UnrelatedInput,
     /// A setting that is no edge.
     MountToken,
     /// The same, against an explicit `false`.
@@ -174,10 +176,7 @@ impl<'a> Router<'a> {
         wording: Wording,
     ) -> Option<Route> {
         let module = self.code.home(owner);
-        // Every directory that links to a shared file must have what the file refers to.
-        let directory = site.file.source.path.parent();
-        let is_link = self.code.stack.module(module).directory.as_deref().is_some_and(|own| Some(own) != directory);
-        if is_link && handle.directory.as_deref() != directory {
+        if !self.code.can_name(module, site, &handle.owner) {
             return None;
         }
         let changes = std::iter::once(self.change(module, site, action)).chain(handle.changes.clone()).collect();

@@ -27,12 +27,4 @@ impl Router<'_> {
         };
         outputs.into_iter().filter_map(route).take(MAX_OUTPUTS).collect()
     }
-
-    /// Whether both refer to one resource, as a role's output and its policy do. Readers expect the edge there.
-    fn has_same_subject(&self, output: NodeId, supplier: NodeId) -> bool {
-        let graph = &self.code.stack.graph;
-        graph
-            .neighbors(output)
-            .any(|node| *self.kind(node) == NodeKind::Resource && graph.contains_edge(supplier, node))
-    }
 }

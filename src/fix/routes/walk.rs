@@ -69,6 +69,17 @@ impl Router<'_> {
         values
     }
 
+    /// Whether an input or output is about the same thing as the supplier: both refer to one resource, as a role's
+    /// output and its policy do, or it comes from the supplier's module. Readers expect an edge there.
+    pub(super) fn has_same_subject(&self, value: NodeId, supplier: NodeId) -> bool {
+        let graph = &self.code.stack.graph;
+        graph.neighbors(value).take(NEARBY_EDGES).any(|node| match self.kind(node) {
+            NodeKind::Resource => graph.contains_edge(supplier, node),
+            NodeKind::Output => self.code.contains(self.code.home(node), self.code.inside(supplier)),
+            _ => false,
+        })
+    }
+
     /// The outputs of a module that wait for something in it, nearest first.
     pub(super) fn carrying_outputs(&self, supplier: NodeId, module: ModuleId) -> Vec<NodeId> {
         let mut outputs = Vec::new();

@@ -51,7 +51,7 @@ pub enum Declaration {
 const VARIABLE_DESCRIPTION: &str = "Objects to wait for. They only set the order.";
 
 impl Declaration {
-    fn header(&self) -> (&'static str, &str) {
+    pub fn header(&self) -> (&'static str, &str) {
         match self {
             Self::Variable { name } => ("variable", name),
             Self::Output { name, .. } => ("output", name),

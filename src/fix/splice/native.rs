@@ -4,8 +4,10 @@ use super::{
     DEPENDS_ON, Declaration, Splice, VARIABLE_DESCRIPTION, Work, contents, extend_list, indent_step, indentation,
     interpolated, layout, line_break, line_end, line_start, output_description, starts_line,
 };
-use crate::input::terraform::syntax::ExprKind;
+use crate::input::terraform::syntax::{Expr, ExprKind};
 use crate::source::Span;
+
+const MAX_LIST_WIDTH: usize = 120;
 
 const TUPLE_COMMENT: &str = " # Keeps the value, and adds an ordering edge.";
 
@@ -53,7 +55,9 @@ fn add_items(work: &Work, name: &str, items: &[&str], splices: &mut Vec<Splice>,
         Some((span, ExprKind::List(present))) => {
             let last = present.last().map(|item| item.span);
             let has_quotes = last.is_some_and(|item| work.site.file.source.slice(item).starts_with('"'));
-            splices.extend(extend_list(text, span, last, &spelled(name == DEPENDS_ON && (work.legacy || has_quotes))));
+            let items = spelled(name == DEPENDS_ON && (work.legacy || has_quotes));
+            let broken = break_list(work, span, present, &items);
+            splices.extend(broken.map_or_else(|| extend_list(text, span, last, &items), |splice| vec![splice]));
         }
         Some(_) => {}
         None => match spelled(work.legacy).as_slice() {
@@ -66,6 +70,20 @@ fn add_items(work: &Work, name: &str, items: &[&str], splices: &mut Vec<Splice>,
             }
         },
     }
+}
+
+/// A list of one plain line that would grow too long, with its new items, and with a line for each item.
+fn break_list(work: &Work, list: Span, present: &[Expr], items: &[String]) -> Option<Splice> {
+    let (text, source, start) = (work.text(), &work.site.file.source, list.start as usize);
+    let width = list.end as usize - line_start(text, start) + items.iter().map(|item| item.len() + 2).sum::<usize>();
+    let (indent, newline) = (indentation(text, start), line_break(text, start));
+    let is_plain = !source.slice(list).contains(['\n', '/', '('])
+        && line_start(text, start) > work.site.block().braces.start as usize;
+    (width > MAX_LIST_WIDTH && is_plain).then(|| {
+        let all = present.iter().map(|item| source.slice(item.span)).chain(items.iter().map(String::as_str));
+        let lines: String = all.map(|item| format!("{indent}{indent}{item},{newline}")).collect();
+        (list.range(), format!("[{newline}{lines}{indent}]"))
+    })
 }
 
 fn inner_indentation(text: &str, braces: Span) -> String {
