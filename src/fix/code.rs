@@ -102,16 +102,23 @@ pub struct Directory {
     path: PathBuf,
     files: Vec<Arc<ParsedFile>>,
     overrides: Vec<Arc<ParsedFile>>,
+    /// The `terraform` blocks.
+    settings: Vec<Site>,
     declared: OnceCell<FxHashMap<String, Site>>,
     homes: RefCell<FxHashMap<&'static str, Option<Site>>>,
 }
 
 impl Directory {
+    fn new(path: &Path, files: Vec<Arc<ParsedFile>>, overrides: Vec<Arc<ParsedFile>>) -> Self {
+        let directory = Self { path: path.to_owned(), files, overrides, ..Self::default() };
+        Self { settings: directory.sites().filter(|site| site.block().kind == "terraform").collect(), ..directory }
+    }
+
     fn read(workspace: &Workspace, path: &Path) -> Self {
         let entries = path.read_dir().into_iter().flatten().flatten();
         let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
-        let mut directory = Self { path: path.to_owned(), ..Self::default() };
+        let (mut files, mut overrides) = (Vec::new(), Vec::new());
         for name in names.iter().filter(|name| !name.starts_with('.')) {
             let Some((stem, extension @ ("tf" | "tofu"))) = name.trim_end_matches(".json").rsplit_once('.') else {
                 continue;
@@ -120,9 +127,9 @@ impl Directory {
             let file = workspace.sources.read(&path.join(name)).ok().filter(|_| !is_shadowed);
             let parsed = file.and_then(|file| workspace.parser.configuration(&file).ok());
             let is_override = stem == "override" || stem.ends_with("_override");
-            if is_override { &mut directory.overrides } else { &mut directory.files }.extend(parsed);
+            if is_override { &mut overrides } else { &mut files }.extend(parsed);
         }
-        directory
+        Self::new(path, files, overrides)
     }
 
     fn sites(&self) -> impl Iterator<Item = Site> {
@@ -161,8 +168,7 @@ impl Directory {
 
     /// Whether every `required_version` admits some release of a minor version below 1.0.
     fn admits(&self, minor: u64) -> bool {
-        let blocks = self.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
-        let constraints = blocks.filter_map(|block| block.body.attribute("required_version")?.value.as_text());
+        let constraints = self.settings.iter().filter_map(|site| site.argument("required_version")?.as_text());
         constraints.flat_map(|constraint| constraint.split(',')).all(|bound| {
             // To Terraform, `> 0.11` means above 0.11.0.
             let inclusive = bound.trim().strip_prefix('>').map(|rest| format!(">={}", rest.trim_start_matches('=')));
@@ -173,8 +179,7 @@ impl Directory {
     /// Whether the files are for Terraform 0.11, if they tell.
     fn is_legacy(&self) -> Option<bool> {
         let has = |dialect| self.files.iter().any(|file| file.dialect == dialect);
-        let settings = self.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
-        let names_providers = settings.flat_map(|block| block.body.blocks_of("required_providers")).next().is_some();
+        let names_providers = self.settings.iter().any(|site| !site.scope().nested("required_providers").is_empty());
         if !self.admits(11) {
             Some(false)
         } else if !self.admits(12) {
@@ -223,7 +228,7 @@ impl<'a> Code<'a> {
     /// For a root that is one pasted file, and so has nothing to do with the working directory's files.
     pub fn of_pasted_file(self) -> Self {
         let file = self.stack.graph.node_indices().find_map(|node| self.site(node)).map(|site| site.file);
-        Self { pasted: Some(Rc::new(Directory { files: Vec::from_iter(file), ..Directory::default() })), ..self }
+        Self { pasted: Some(Rc::new(Directory::new(Path::new(""), Vec::from_iter(file), Vec::new()))), ..self }
     }
 
     pub fn directory(&self, module: ModuleId) -> Rc<Directory> {

@@ -234,7 +234,7 @@ resource "aws_iam_role" "main" {}
 resource "aws_iam_role_policy_attachment" "main" {
   role       = aws_iam_role.main.name
   policy_arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy"
-  count      = module.label.enabled ? 1 : 0
+  count      = module.label.context.enabled ? 1 : 0
 }
 
 resource "aws_eks_cluster" "main" {
