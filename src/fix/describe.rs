@@ -34,14 +34,16 @@ pub fn fixes(job: &Job, patch: &Patch, offers: &Patch) -> Vec<Arc<Fix>> {
     hazards.iter().zip(edited.into_iter().zip(obstacles)).map(fix).collect()
 }
 
+/// What tells fixes apart: the units edited, and the edge that the other form would add.
+type Identity = (Vec<Unit>, Option<(NodeId, NodeId)>);
+
 struct Describer<'a> {
     job: &'a Job<'a>,
     choice: &'a Choice,
     patch: &'a Patch,
     /// The links whose first change is to each unit.
     by_unit: FxHashMap<Unit, Vec<&'a Route>>,
-    /// By the units edited, and the edge that the other form would add.
-    shared: FxHashMap<(Vec<Unit>, Option<(NodeId, NodeId)>), Arc<Fix>>,
+    shared: FxHashMap<Identity, Arc<Fix>>,
 }
 
 impl<'a> Describer<'a> {

@@ -81,11 +81,13 @@ struct Pair {
     supplier: NodeId,
 }
 
+type Cache<K, V> = RefCell<FxHashMap<K, V>>;
+
 pub struct Router<'a> {
     pub code: Code<'a>,
-    handles: RefCell<FxHashMap<(NodeId, ModuleId), Rc<[Handle]>>>,
-    provider_routes: RefCell<FxHashMap<(NodeId, NodeId), Vec<Rc<Route>>>>,
-    readers: RefCell<FxHashMap<NodeId, walk::Readers>>,
+    handles: Cache<(NodeId, ModuleId), Rc<[Handle]>>,
+    provider_routes: Cache<(NodeId, NodeId), Vec<Rc<Route>>>,
+    readers: Cache<NodeId, walk::Readers>,
     calls: OnceCell<input::Calls>,
 }
 
