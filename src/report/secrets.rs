@@ -53,6 +53,10 @@ impl Setting {
         let mut setting = Self::Open;
         let mut passed = vec![line(number).trim_start()];
         for above in (number.saturating_sub(LOOKBACK_LINES).max(1)..number).rev().map(line) {
+            // The header of a top-level block.
+            if above.starts_with(char::is_alphabetic) && above.ends_with("\" {") {
+                break;
+            }
             let secret = || is_secret(leading_key(above));
             let marker = above.rsplit_once("<<").map(|(_, marker)| marker.trim_start_matches('-'));
             if marker.is_some_and(|marker| marker.bytes().all(is_word) && !passed.contains(&marker)) {
@@ -75,7 +79,7 @@ fn leading_key(line: &str) -> &str {
 
 pub fn mask_line(line: &str, setting: Setting) -> Cow<'_, str> {
     let mut hidden = match setting {
-        Setting::SecretText => Vec::from([line.len() - line.trim_start().len()..line.trim_end().len()]),
+        Setting::SecretText => std::iter::once(line.len() - line.trim_start().len()..line.trim_end().len()).collect(),
         _ => secret_values(line, setting),
     };
     hidden.extend(opaque_runs(line).chain(url_credentials(line)));
@@ -112,16 +116,14 @@ fn secret_values(line: &str, setting: Setting) -> Vec<Range<usize>> {
             continue;
         }
         let inner = if quoted { at + 1..end - usize::from(end > at + 1 && bytes[end - 1] == byte) } else { at..end };
-        let rest = line[end..].trim_start();
+        let (token, rest) = (&line[inner.clone()], line[end..].trim_start());
         if rest.starts_with(['=', ':']) && !(quoted && secret_from.is_some() && line[..at].trim_end().ends_with('?')) {
-            if is_secret(&line[inner]) {
+            if is_secret(token) {
                 secret_from = secret_from.or(Some(depth));
                 hidden.extend(bare_value(line, line.len() - rest.len(), setting));
             }
-        } else if quoted && !is_interpolation(&line[inner.clone()]) {
-            if secret_from.is_some() || embeds_secret(&line[inner.clone()]) {
-                hidden.push(inner);
-            }
+        } else if quoted && (secret_from.is_some() || embeds_secret(token)) && !is_interpolation(token) {
+            hidden.push(inner);
         }
         at = end;
     }
