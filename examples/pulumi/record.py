@@ -34,7 +34,8 @@ class Recorder(mocks.MockMonitor):
     """Keeps each registration as the state of a create step."""
 
     def __init__(self, program: Path, project: str) -> None:
-        super().__init__(None)  # type: ignore[arg-type]
+        no_mocks: Any = None
+        super().__init__(no_mocks)
         self.program = program
         self.prefix = f"urn:pulumi:dev::{project}::"
         self.states: list[dict[str, Any]] = []
