@@ -4,6 +4,7 @@
 
 mod baseline;
 mod blocks;
+mod cases;
 mod cli;
 mod config;
 mod damaged_input;
@@ -22,6 +23,7 @@ mod library;
 mod manifests;
 mod pulumi;
 mod reports;
+mod rule_pages;
 mod since;
 mod support;
 mod suppress;

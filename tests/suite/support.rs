@@ -7,6 +7,8 @@ use assert_cmd::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const LEVELS: [&str; 3] = ["note", "warning", "error"];
+
 pub struct Project(TempDir);
 
 pub struct Outcome {
@@ -36,13 +38,19 @@ impl Project {
     /// A copy of a directory of this repository.
     pub fn copy_of(directory: &str) -> Self {
         let project = Self::new(&[]);
+        project.copy(directory, "");
+        project
+    }
+
+    /// Lays a directory of this repository over `into`.
+    pub fn copy(&self, directory: impl AsRef<Path>, into: &str) {
         let from = Path::new(env!("CARGO_MANIFEST_DIR")).join(directory);
         for entry in ignore::WalkBuilder::new(&from).standard_filters(false).build().map(Result::unwrap) {
             if entry.path().is_file() {
-                project.write(entry.path().strip_prefix(&from).unwrap(), fs::read(entry.path()).unwrap());
+                let name = entry.path().strip_prefix(&from).unwrap();
+                self.write(Path::new(into).join(name), fs::read(entry.path()).unwrap());
             }
         }
-        project
     }
 
     pub fn path(&self) -> &Path {
@@ -95,4 +103,9 @@ pub fn lines(findings: &Value) -> Vec<String> {
     let mut lines: Vec<_> = findings.as_array().unwrap().iter().map(describe).collect();
     lines.sort();
     lines
+}
+
+/// Orders levels by their weight.
+pub fn rank(level: &str) -> usize {
+    LEVELS.iter().position(|known| *known == level).unwrap()
 }
