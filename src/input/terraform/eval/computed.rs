@@ -6,6 +6,16 @@ use crate::input::terraform::config::{Item, Kind};
 use crate::model::{Name, Value};
 use crate::yaml;
 
+/// Objects outside any namespace, whose id is their bare name.
+const NAMED_BY_ID: &[&str] = &[
+    "kubernetes_namespace",
+    "kubernetes_cluster_role",
+    "kubernetes_ingress_class",
+    "kubernetes_persistent_volume",
+    "kubernetes_priority_class",
+    "kubernetes_storage_class",
+];
+
 impl Evaluator<'_> {
     /// `unknown` gives the attribute as an unknown.
     pub(super) fn computed(
@@ -29,7 +39,7 @@ impl Evaluator<'_> {
             (false, "http", "response_body" | "body") => {
                 Some(self.symbols.derive("http", vec![argument("url")?, unknown()]))
             }
-            (_, "kubernetes_namespace" | "kubernetes_namespace_v1", "id") => {
+            (_, family, "id") if NAMED_BY_ID.contains(&family.trim_end_matches("_v1")) => {
                 Some(single(argument("metadata")?).get("name").clone()).filter(|name| !name.is_null())
             }
             (true, "helm_release", "id") => argument("name"),
