@@ -35,6 +35,8 @@ pub struct Part {
 pub enum Supply {
     /// A cluster. `name` lists the arguments that may name it.
     Cluster { name: Vec<String> },
+    /// Reads a cluster that the module does not build. `cluster` is the argument that names it.
+    ClusterLookup { cluster: String },
     /// Nodes that come with the module's cluster itself: a default pool, Autopilot or Auto Mode.
     BuiltInNodes,
     /// Node pools or Fargate profiles. `cluster` is the argument that names the cluster, if it is not the module's.
@@ -51,6 +53,6 @@ pub enum Supply {
     Egress { subnets: Vec<String> },
     /// A release of a known chart. `version` is given where the module pins one that differs from the newest.
     Release { chart: String, waits: bool, version: Option<String> },
-    /// Google APIs, listed by this argument.
-    GoogleApis { argument: String },
+    /// Google APIs, listed by `argument`. `project` is the argument that holds their project's exact id.
+    GoogleApis { argument: String, project: Option<String> },
 }

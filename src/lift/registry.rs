@@ -45,6 +45,9 @@ impl Lifter<'_> {
                 names: name.iter().filter_map(|field| arguments.at(field).name()).collect(),
                 ..Cloud::new(Kind::Cluster)
             },
+            Supply::ClusterLookup { cluster } => {
+                Cloud::new(Kind::ClusterLookup).linked(Link::Cluster, arguments.at(cluster).value)
+            }
             Supply::BuiltInNodes => Cloud::new(Kind::Pool).with(Trait::BuiltInNodes),
             Supply::Nodes { cluster: None } => Cloud::new(Kind::Pool),
             Supply::Nodes { cluster: Some(field) } => {
@@ -54,10 +57,11 @@ impl Lifter<'_> {
             Supply::Role { outputs } => Cloud { outputs: outputs.clone(), ..Cloud::new(Kind::Identity) },
             Supply::RolePolicies => Cloud::new(Kind::Grant),
             Supply::Egress { subnets } => Cloud { outputs: subnets.clone(), ..Cloud::new(Kind::Nat) },
-            Supply::GoogleApis { argument } => Cloud {
-                links: arguments.every(argument).into_iter().map(|api| (Link::Api, api.value)).collect(),
-                ..Cloud::new(Kind::ApiEnabler).linked(Link::Project, Value::Null)
-            },
+            Supply::GoogleApis { argument, project } => {
+                let links = arguments.every(argument).into_iter().map(|api| (Link::Api, api.value)).collect();
+                let project = project.as_ref().map(|field| arguments.at(field).value).unwrap_or_default();
+                Cloud { links, ..Cloud::new(Kind::ApiEnabler) }.linked(Link::Project, project)
+            }
             Supply::Release { chart, waits, version } => {
                 let version = version.as_deref().map(Name::from);
                 return self

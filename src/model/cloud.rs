@@ -18,6 +18,8 @@ pub enum Kind {
     Cluster,
     /// A data source that reads a cluster.
     ClusterLookup,
+    /// A cluster of some other provider, of which only its identity is known.
+    OtherCluster,
     /// A data source that signs a token with a short life.
     ClusterToken,
     /// Node groups, pools, scaling groups and Fargate profiles.
@@ -142,6 +144,8 @@ pub enum Trait {
     BringsOwnEgress,
     /// An AKS cluster, whose identity serves nothing else, and has its rights checked on creation.
     ChecksItsRights,
+    /// A task definition whose execution role is also the role of its application.
+    SharesRole,
     /// A pool that adds its role to `aws-auth`, and creates that if it is missing.
     WritesAwsAuth,
     /// A pool that may belong to any cluster, or to none.

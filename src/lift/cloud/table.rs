@@ -11,6 +11,7 @@ pub fn describe(resource_type: &str) -> Option<(Kind, Links)> {
         "aws" => [aws_compute, aws_identity, aws_network, aws_storage].iter().find_map(|table| table(resource_type)),
         "google" => google(resource_type),
         "azurerm" => azure(resource_type),
+        _ if resource_type.ends_with("_cluster") => Some((Kind::OtherCluster, &[])),
         _ => matches!(resource_type, "local_file" | "local_sensitive_file")
             .then_some((Kind::File, &[(Link::Content, "content"), (Link::Content, "sensitive_content")])),
     }

@@ -148,13 +148,15 @@ impl<'a> Clusters<'a> {
         }
         if let [lookup] = links.resolve(value, Kind::ClusterLookup)[..] {
             let targets = cluster_targets(&lookup, links);
-            let wiring = if matches!(targets[..], [Target::Instance(..)]) {
-                Wiring::Lookup(lookup.site.node())
-            } else {
-                Wiring::Direct
-            };
+            let node = lookup.site.node();
+            let is_late =
+                matches!(targets[..], [Target::Instance(..)]) && self.stack.graph[node].kind == NodeKind::Data;
+            let wiring = if is_late { Wiring::Lookup(node) } else { Wiring::Direct };
             let only = targets.first().filter(|_| targets.len() == 1).cloned();
             return (only.into_iter().chain([Target::of(lookup)]).map(Mark::Cluster).collect(), wiring);
+        }
+        if let [other] = links.resolve(value, Kind::OtherCluster)[..] {
+            return (vec![Mark::Cluster(Target::of(other))], Wiring::Direct);
         }
         let mut modules = Vec::new();
         self.stack.symbols.walk(value, |_, origin| {
