@@ -74,8 +74,11 @@ impl Lifter<'_> {
         }
         for object in &mut objects {
             match object {
-                Object::Kube(kube) if kube.namespaced && kube.namespace.is_none() => {
-                    kube.namespace = words.option(&["-n", "--namespace"])
+                Object::Kube(kube) => {
+                    let given = words.option(&["-n", "--namespace"]).filter(|_| kube.namespaced);
+                    kube.namespace = kube.namespace.take().or(given);
+                    // A context of its own may be another cluster than the providers'.
+                    kube.certain &= words.option(&["--context"]).is_none();
                 }
                 // Destroying the resource does not undo its command.
                 Object::Definitions(definitions) => definitions.kept = true,

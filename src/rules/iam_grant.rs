@@ -50,6 +50,18 @@ const TASKS: Purpose = purpose(
     &[],
     "The first tasks can start without the right to pull their image or write logs. On a destroy the policy can go first, and the service hangs while it drains.",
 );
+/// The other policies of a role that the application uses too are for the application.
+const SHARED_TASKS: Purpose = Purpose {
+    cues: &[
+        "ECSTaskExecution",
+        "EC2ContainerRegistry",
+        "EC2ContainerService",
+        "ecr:",
+        "logs:",
+        "elasticloadbalancing:",
+    ],
+    ..TASKS
+};
 const CONTROLLER: Purpose = purpose(
     &[],
     "On a destroy the policy can go while the controller still has cloud resources to delete. They are left behind, and the objects that own them hang.",
@@ -109,7 +121,6 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         (Kind::Cluster, Some(Trait::ChecksItsRights), SERVICE),
         (Kind::ManagedService, None, SERVICE),
         (Kind::Database, None, SERVICE),
-        (Kind::ContainerService, None, TASKS),
         (Kind::Pool, None, NODES),
         (Kind::Pool, None, GKE_NODES),
         (Kind::Function, Some(Trait::InVpc), IN_VPC),
@@ -119,6 +130,11 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         for runner in links.all(kind).filter(|runner| feature.is_none_or(|feature| runner.has(feature))) {
             check.need(runner.site, &check.identities(&runner), purpose);
         }
+    }
+    for service in links.all(Kind::ContainerService) {
+        let is_shared =
+            links.follow(&service, Link::Template, Kind::Template).iter().any(|task| task.has(Trait::SharesRole));
+        check.need(service.site, &check.identities(&service), if is_shared { SHARED_TASKS } else { TASKS });
     }
     for source in links.all(Kind::EventSource) {
         for function in links.follow(&source, Link::Function, Kind::Function) {

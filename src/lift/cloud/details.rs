@@ -35,6 +35,10 @@ pub fn add(mut cloud: Cloud, resource_type: &str, arguments: Arguments<'_>) -> O
             (Trait::InVpc, arguments.at("vpc_config.subnet_ids").is_set()),
             (Trait::HasDeadLetters, arguments.at("dead_letter_config.target_arn").is_set()),
         ],
+        Kind::Template => {
+            let [own, application] = ["execution_role_arn", "task_role_arn"].map(|path| arguments.at(path).name());
+            vec![(Trait::SharesRole, own.is_some() && own == application)]
+        }
         Kind::Route => vec![(Trait::Egress, is_everywhere(&arguments.at("destination_cidr_block")))],
         Kind::RouteTable => vec![(Trait::Egress, arguments.every("route.cidr_block").iter().any(is_everywhere))],
         Kind::SecurityRule => rule_traits(resource_type, arguments),
