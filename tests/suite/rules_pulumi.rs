@@ -1,0 +1,148 @@
+//! The same rules on Pulumi previews.
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+use crate::variations::assert_gives;
+
+const STACK: &str = "urn:pulumi:dev::shop::";
+const NAMESPACE: &str = "kubernetes:core/v1:Namespace::shop";
+const SECRET: &str = "kubernetes:core/v1:Secret::app";
+const RELEASE: &str = "kubernetes:helm.sh/v3:Release::web";
+const CHART: &str = "kubernetes:helm.sh/v3:Release::chart";
+const PROVIDER: &str = "pulumi:providers:kubernetes::main";
+const CLUSTER: &str = "aws:eks/cluster:Cluster::main";
+const NODES: &str = "aws:eks/nodeGroup:NodeGroup::main";
+/// How a preview writes a string that is not known yet.
+const UNKNOWN: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+/// The state that a step creates. Resources are named `TYPE::NAME`.
+struct New(Value);
+
+fn new(resource: &str, inputs: Value) -> New {
+    let urn = format!("{STACK}{resource}");
+    let state = New(json!({ "urn": urn, "custom": true, "inputs": inputs, "dependencies": [] }));
+    match resource.split(':').next().unwrap() {
+        "pulumi" => state,
+        package => state.through(&format!("pulumi:providers:{package}::default")),
+    }
+}
+
+impl New {
+    fn after(mut self, other: &str) -> Self {
+        self.0["dependencies"].as_array_mut().unwrap().push(format!("{STACK}{other}").into());
+        self
+    }
+
+    /// An input that is an output of another resource.
+    fn reading(mut self, input: &str, other: &str) -> Self {
+        self.0["inputs"][input] = UNKNOWN.into();
+        self.0["propertyDependencies"][input] = json!([format!("{STACK}{other}")]);
+        self.after(other)
+    }
+
+    fn through(mut self, provider: &str) -> Self {
+        self.0["provider"] = format!("{STACK}{provider}::{UNKNOWN}").into();
+        self
+    }
+}
+
+/// Findings name resources by `NAME` alone.
+#[track_caller]
+fn check(resources: impl IntoIterator<Item = New>, expected: &[&str]) {
+    let step = |New(state)| json!({ "op": "create", "urn": state["urn"], "newState": state });
+    let steps: Vec<_> = resources.into_iter().map(step).collect();
+    let preview = json!({ "changeSummary": { "create": steps.len() }, "steps": steps });
+    let mut report = Project::new(&[("preview.json", &preview.to_string())]).json(&["preview.json"]);
+    for list in ["findings", "undetermined"] {
+        for finding in report[list].as_array_mut().unwrap() {
+            for end in ["dependent", "prerequisite"] {
+                finding[end] = json!(finding[end].as_str().and_then(|urn| urn.rsplit("::").next()));
+            }
+        }
+    }
+    assert_gives(&report, expected);
+}
+
+fn shop() -> New {
+    new(NAMESPACE, json!({ "metadata": { "name": "shop" } }))
+}
+
+fn secret() -> New {
+    new(SECRET, json!({ "metadata": { "name": "app", "namespace": "shop" } }))
+}
+
+fn web() -> New {
+    new(RELEASE, json!({ "chart": "web", "namespace": "shop" }))
+}
+
+fn eks() -> [New; 3] {
+    let nodes = new(NODES, json!({})).reading("clusterName", CLUSTER);
+    [new(CLUSTER, json!({})), nodes, new(PROVIDER, json!({})).reading("kubeconfig", CLUSTER)]
+}
+
+#[test]
+fn an_object_is_retried_and_a_release_is_not() {
+    check([shop(), secret(), web()], &["error namespace web -> shop", "warning namespace app -> shop"]);
+    check([shop(), secret().after(NAMESPACE), web().after(SECRET)], &[]);
+}
+
+#[test]
+fn a_namespace_with_a_generated_name_is_not_its_logical_name() {
+    check([new(NAMESPACE, json!({ "metadata": { "name": "shop-1a2b3c4d" } })), web()], &[]);
+}
+
+#[test]
+fn providers_tell_clusters_apart() {
+    let other = || new(PROVIDER, json!({ "context": "west" }));
+    check([other(), shop().through(PROVIDER), web()], &[]);
+    check([other(), shop().through(PROVIDER), web().through(PROVIDER)], &["error namespace web -> shop"]);
+}
+
+#[test]
+fn a_providers_namespace_is_the_default() {
+    let provider = new(PROVIDER, json!({ "namespace": "shop" }));
+    let secret = new(SECRET, json!({ "metadata": { "name": "app" } })).through(PROVIDER);
+    check([provider, shop(), secret], &["warning namespace app -> shop"]);
+}
+
+#[test]
+fn a_release_needs_the_crd_of_what_its_values_switch_on() {
+    let dns =
+        |on: bool| new(RELEASE, json!({ "chart": "external-dns", "values": { "serviceMonitor": { "enabled": on } } }));
+    let prometheus = |skips: bool| new(CHART, json!({ "chart": "kube-prometheus-stack", "skipCrds": skips }));
+    check([prometheus(false), dns(true)], &["error crd web -> chart"]);
+    check([prometheus(false), dns(false)], &[]);
+    check([prometheus(true), dns(true)], &[]);
+}
+
+#[test]
+fn skipping_the_wait_weakens_an_edge() {
+    let nginx = new(CHART, json!({ "chart": "ingress-nginx", "skipAwait": true }));
+    let ingress = new("kubernetes:networking.k8s.io/v1:Ingress::web", json!({})).after(CHART);
+    check([nginx, ingress], &["note webhook web -> chart"]);
+}
+
+#[test]
+fn a_release_on_eks_needs_nodes() {
+    check(eks().into_iter().chain([web().through(PROVIDER)]), &["warning nodes web -> main"]);
+    check(eks().into_iter().chain([web().through(PROVIDER).after(NODES)]), &[]);
+}
+
+#[test]
+fn nodes_need_their_own_policies_only() {
+    let role = "aws:iam/role:Role::role";
+    let attachment = |name: &str| {
+        let inputs = json!({ "policyArn": format!("arn:aws:iam::aws:policy/{name}") });
+        new(&format!("aws:iam/rolePolicyAttachment:RolePolicyAttachment::{name}"), inputs).reading("role", role)
+    };
+    let nodes = new(NODES, json!({})).reading("nodeRoleArn", role);
+    let resources = [new(role, json!({})), attachment("AmazonEKS_CNI_Policy"), attachment("AmazonS3FullAccess"), nodes];
+    check(resources, &["warning iam-grant main -> AmazonEKS_CNI_Policy"]);
+}
+
+#[test]
+fn a_google_resource_needs_its_api() {
+    let api = new("gcp:projects/service:Service::api", json!({ "service": "pubsub.googleapis.com" }));
+    check([api, new("gcp:pubsub/topic:Topic::orders", json!({}))], &["warning cloud-api orders -> api"]);
+}
