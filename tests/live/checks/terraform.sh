@@ -50,7 +50,8 @@ apply_patch() {
     "$graph_audit" --fail-on warning && terraform fmt -check)
 }
 
-plans_no_changes() { tf plan -detailed-exitcode | grep "No changes"; }
+# The apply writes the new edge into state, which is what a targeted destroy follows.
+plans_no_changes() { tf plan -detailed-exitcode | grep "No changes" && tf apply -auto-approve; }
 
 # Deploys the root as it is, and patches it.
 check_patch() {
