@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use smol_str::SmolStr;
 
 use super::address::{self, Segment};
+use super::dynamic::DynamicBlocks;
 use super::json::{ConfigBlock, ConfigModule, Configuration, ProviderConfig, tree};
 use crate::input::terraform::config::{Config, Item, Key, Kind, ProviderChoice, Requirement, provider_source};
 use crate::input::terraform::syntax::{Attribute, Block, Body, Expr, ExprKind, Step};
@@ -16,13 +17,18 @@ use crate::model::Value;
 use crate::source::Span;
 
 /// `at` stands in for every position. The root is under the empty address.
-pub fn lower(configuration: Configuration<'_>, terraform_version: &str, at: Span) -> Planned {
+pub fn lower(
+    configuration: Configuration<'_>,
+    terraform_version: &str,
+    at: Span,
+    dynamic: &mut DynamicBlocks<'_>,
+) -> Planned {
     let lists_prefixes = !["0.12.", "0.13.", "0.14."].iter().any(|old| terraform_version.starts_with(old));
     let lowering = Lowering { providers: &configuration.provider_config, lists_prefixes, at };
     let mut planned = Planned::default();
     let mut todo = vec![(String::new(), configuration.root_module)];
     while let Some((address, module)) = todo.pop() {
-        let config = lowering.module(&address, module, &mut todo);
+        let config = lowering.module(&address, module, &mut todo, dynamic);
         planned.insert(address, Arc::new(config));
     }
     planned
@@ -40,12 +46,16 @@ impl Lowering<'_> {
         address: &str,
         module: ConfigModule<'j>,
         children: &mut Vec<(String, ConfigModule<'j>)>,
+        dynamic: &mut DynamicBlocks<'_>,
     ) -> Config {
         let mut config = Config::planned();
         self.add_providers(address, &mut config);
         for resource in module.resources {
             let key = address::resource_key(&resource.mode, &resource.resource_type, &resource.name);
-            let mut item = self.item(key, self.block_body(&resource));
+            let mut expressions = tree(resource.expressions);
+            dynamic.inspect(key.within(address), &expressions);
+            drop_deep_constants(&mut expressions, 0);
+            let mut item = self.item(key, self.body_with(&resource, &expressions));
             item.provider = Some(self.choice(address, &config, &resource.provider_config_key));
             config.add(item);
         }
@@ -111,7 +121,11 @@ impl Lowering<'_> {
     }
 
     fn block_body(&self, block: &ConfigBlock<'_>) -> Body {
-        let Body { attributes, blocks } = self.body(&tree(block.expressions));
+        self.body_with(block, &tree(block.expressions))
+    }
+
+    fn body_with(&self, block: &ConfigBlock<'_>, expressions: &Json) -> Body {
+        let Body { attributes, blocks } = self.body(expressions);
         let expression = |name, raw: Option<&RawValue>| raw.map(|_| self.attribute(name, self.expression(&tree(raw))));
         let text = |name, text: Option<&str>| text.map(|it| self.attribute(name, self.expr(ExprKind::Text(it.into()))));
         let waits_for: Box<_> = block.depends_on.iter().filter_map(|it| self.path(&address::segments(it))).collect();
@@ -200,6 +214,22 @@ impl Lowering<'_> {
             ),
         })
     }
+}
+
+/// Blocks inside blocks are most of a large plan's configuration, and its values repeat their constants. So only
+/// those with references are kept. Returns whether there are any.
+fn drop_deep_constants(body: &mut Json, depth: usize) -> bool {
+    let Some(entries) = body.as_object_mut() else { return false };
+    let mut any = false;
+    entries.retain(|_, entry| {
+        let refers = match entry {
+            Json::Array(blocks) => blocks.iter_mut().fold(false, |any, it| drop_deep_constants(it, depth + 1) | any),
+            _ => entry.get("constant_value").is_none() || entry.get("references").is_some(),
+        };
+        any |= refers;
+        refers || depth == 0 || !entry.is_array()
+    });
+    any
 }
 
 fn is_prefix(shorter: &str, longer: &str) -> bool {

@@ -3,6 +3,7 @@
 //! A plan has values, but no locals, `dynamic` blocks or positions. Source is the reverse. They are joined by address.
 
 mod address;
+mod dynamic;
 mod entries;
 mod join;
 mod json;
@@ -26,6 +27,7 @@ use super::variables::{Given, Variables};
 use crate::input::{Document, Problem, Reading, Workspace};
 use crate::model::Value;
 use crate::source::Span;
+use dynamic::DynamicBlocks;
 use entries::Entries;
 use json::Top;
 use order::Evidence;
@@ -45,7 +47,8 @@ fn read(workspace: &Workspace, document: &Document, source: Option<&Path>, mut t
     let mut reading = Reading { files: 1, ..Reading::default() };
     let entries = Entries::take(&mut top);
     let nowhere = Span::new(workspace.sources.add(&document.name, Vec::new()).id, 0..0);
-    let planned = top.configuration.take().map(|it| lower::lower(it, &top.terraform_version, nowhere));
+    let mut dynamic = DynamicBlocks::new(&entries);
+    let planned = top.configuration.take().map(|it| lower::lower(it, &top.terraform_version, nowhere, &mut dynamic));
     let is_plan = planned.is_some();
     let planned = planned.unwrap_or_default();
     let joined = join::source_tree(workspace, document, source, &planned, &entries, &mut reading);
@@ -63,7 +66,8 @@ fn read(workspace: &Workspace, document: &Document, source: Option<&Path>, mut t
     record.is_exhaustive = is_complete && is_exact;
     record.secrets = secrets;
     let checks = top.checks.unwrap_or_default();
-    Evidence { entries: &entries, record: &record, checks: &checks, is_plan, is_complete }.connect(&mut builder);
+    Evidence { entries: &entries, record: &record, checks: &checks, dynamic: &dynamic.owners, is_plan, is_complete }
+        .connect(&mut builder);
     drop(entries);
 
     if top.errored {

@@ -4,16 +4,14 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
-use serde_json::Value as Json;
 
 use super::address::{self, block_address};
 use super::entries::{Entries, Entry};
-use super::json::{Check, tree};
+use super::json::Check;
 use super::record::{Record, locate};
 use crate::graph::Reach;
 use crate::input::terraform::config::{Key, Kind};
 use crate::input::terraform::graph::{Builder, Hidden};
-use crate::input::terraform::syntax::Body;
 use crate::model::{Edge, Node, NodeId, NodeKind, Phases, Reason};
 
 #[derive(Deserialize)]
@@ -23,6 +21,8 @@ pub struct Evidence<'e, 'a> {
     pub entries: &'e Entries<'a>,
     pub record: &'e Record<'a>,
     pub checks: &'e [Check],
+    /// The addresses of the resources that have `dynamic` blocks.
+    pub dynamic: &'e FxHashSet<String>,
     pub is_plan: bool,
     /// The plan covers everything, so it has recomputed every list in state from the configuration.
     pub is_complete: bool,
@@ -129,12 +129,9 @@ impl Evidence<'_, '_> {
             }
         };
         for (entry, node) in self.pairs().filter(|(_, node)| !settled.contains(node)) {
-            let module = locate(config, &entry.calls, &entry.resource).module;
-            let planned = Some(config.config(module)).filter(|it| it.from_plan && node.index() < config.item_count());
-            let Some(item) = planned.and_then(|it| it.items.get(it.find(&entry.resource)?)) else { continue };
             if entry.is_imported {
                 hide(node, "the import block");
-            } else if has_unwritten_block(&tree(entry.values.unknown), &item.block.body) {
+            } else if !self.dynamic.is_empty() && self.dynamic.contains(&entry.address()) {
                 hide(node, "a dynamic block");
             }
         }
@@ -172,14 +169,4 @@ fn connect_partial(builder: &mut Builder<'_>, mut nodes: Vec<NodeId>) {
         builder.add_possible(node, hub, Reason::State, gap);
         builder.add_possible(hub, node, Reason::State, gap);
     }
-}
-
-/// Whether the planned values have more nested blocks than are written. Only a `dynamic` block makes those.
-fn has_unwritten_block(shape: &Json, body: &Body) -> bool {
-    shape.as_object().into_iter().flatten().any(|(name, value)| {
-        let planned: Vec<_> = value.as_array().into_iter().flatten().filter(|item| item.is_object()).collect();
-        let is_written = |block: &&Json| body.blocks_of(name).any(|written| !has_unwritten_block(block, &written.body));
-        body.attribute(name).is_none()
-            && (planned.len() > body.blocks_of(name).count() || !planned.iter().all(is_written))
-    })
 }
