@@ -73,7 +73,9 @@ class Module:
             f'lifecycle {{\nprecondition {{\ncondition = [{self.value()}, path.root] != []\nerror_message = "No."\n}}\n}}',
         ]
         extra = self.chance.choice(extras) if self.maybe(0.2) else ""
-        self.add(f'resource "terraform_data" "r{name}"', repetition, f"input = {self.value()}", self.depends_on(0.2), extra)
+        self.add(
+            f'resource "terraform_data" "r{name}"', repetition, f"input = {self.value()}", self.depends_on(0.2), extra
+        )
         self.values += [f"terraform_data.r{name}{key}.id", f"terraform_data.r{name}"]
         self.waitable.append(f"terraform_data.r{name}")
 
