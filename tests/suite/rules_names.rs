@@ -11,6 +11,12 @@ const UNKNOWN: &str = r#"variable "team" {}; variable "teams" { type = set(strin
 const SWITCH: &str = r#"variable "create" { default = false }"#;
 
 variations! {
+    a_resource_that_reads_itself: [resource("terraform_data.a", "input = terraform_data.a.id")] => [
+        "error cycle terraform_data.a -> -",
+    ];
+    a_provisioner_that_reads_its_resource: [
+        resource("terraform_data.a", r#"provisioner "local-exec" { command = terraform_data.a.id }"#),
+    ] => [];
     through_locals_and_functions: [
         ROOT, r#"locals { parts = ["Shop", "dev"]; name = lower(join("-", local.parts)) }"#,
         namespace("shop", "local.name", ""), secret(r#"format("%s-dev", "shop")"#, ""),

@@ -16,6 +16,7 @@ pub use providers::{Binding, Providers};
 pub use unread::UnreadModule;
 
 use super::config::{Item, Key, Kind, Reference, Target};
+use super::syntax::Block;
 use super::tree::{ROOT, Tree};
 use crate::model::{Edge, GapId, ModuleId, Node, NodeId, NodeKind, ProviderId, Reason, Stack};
 
@@ -159,10 +160,27 @@ impl<'a> Builder<'a> {
             }
             Target::Undeclared(key) => return self.note_undeclared(from, module, key),
         };
-        // A provisioner may name its own resource, and a validation its own variable. A local may not name itself.
-        if let Some(to) = to.filter(|&to| to != from || self.stack.graph[from].kind == NodeKind::Local) {
+        if let Some(to) = to.filter(|&to| to != from || self.is_circular(module, reference)) {
             let edge = Edge::new(reference.reason, self.tree.config(module).span(reference.span));
             self.stack.graph.add_edge(from, to, edge);
+        }
+    }
+
+    /// Whether Terraform refuses an item's reference to itself. A provisioner or a condition may name its own resource,
+    /// and a validation its own variable.
+    fn is_circular(&self, module: ModuleId, reference: &Reference) -> bool {
+        let Target::Item(index) = reference.target else { return false };
+        let item = self.tree.item(module, index);
+        let is_exempt = |block: &Block| {
+            matches!(block.kind.as_str(), "provisioner" | "connection" | "lifecycle")
+                && block.braces.range().contains(&(reference.span.start as usize))
+        };
+        match item.key.kind {
+            Kind::Local => true,
+            Kind::Resource if !item.is_repeated() && !self.tree.config(module).from_plan => {
+                reference.reason == Reason::Reference && !item.block.body.blocks.iter().any(is_exempt)
+            }
+            _ => false,
         }
     }
 
