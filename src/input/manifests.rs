@@ -94,7 +94,7 @@ fn fault(document: &Document, entry: &Entry) -> Option<Problem> {
 }
 
 fn build(workspace: &Workspace, document: &Document, entries: &[Entry]) -> Stack {
-    let mut stack = Stack::new(Engine::Kubectl, workspace.sources.display(&document.directory));
+    let mut stack = Stack::new(Engine::Kubectl, document.own_root(&workspace.sources));
     let file = workspace.sources.add(&document.name, document.text.clone().into_bytes());
     let node = stack.graph.add_node(Node::new("kubectl", NodeKind::Provider, None));
     let kind = "kubectl".to_owned();

@@ -92,6 +92,11 @@ pub struct Reading {
 }
 
 impl Document {
+    /// The root of a file that is a whole deployment, so that two in one directory do not share a baseline's entries.
+    fn own_root(&self, sources: &Sources) -> String {
+        sources.display(self.path.as_ref().unwrap_or(&self.directory))
+    }
+
     /// `line` counts from the start of `text`.
     fn problem(&self, line: Option<u32>, message: impl Into<String>, help: impl Into<String>) -> Problem {
         Problem { line: line.map(|line| self.line_in_file(line)), ..Problem::about(&self.name, message, help) }

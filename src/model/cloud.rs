@@ -142,7 +142,7 @@ pub enum Trait {
     PrivateNodes,
     /// An AKS cluster that leaves its way out to the subnet.
     BringsOwnEgress,
-    /// An AKS cluster, whose identity serves nothing else, and has its rights checked on creation.
+    /// An AKS cluster, which has its identity's rights checked on creation.
     ChecksItsRights,
     /// A task definition whose execution role is also the role of its application.
     SharesRole,

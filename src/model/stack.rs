@@ -14,7 +14,7 @@ pub type NodeId = NodeIndex;
 #[derive(Debug)]
 pub struct Stack {
     pub engine: Engine,
-    /// The root's directory, or that of the file, relative to the working directory.
+    /// Relative to the working directory: the root's directory, that of a plan or preview, or a YAML input itself.
     pub root: String,
     /// An edge from A to B: A comes after B on create, and before B on destroy.
     pub graph: DiGraph<Node, Edge>,

@@ -18,7 +18,7 @@ use crate::source::{FileId, Place, Span};
 use crate::yaml;
 
 pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Problem> {
-    let mut stack = Stack::new(Engine::Helmsman, workspace.sources.display(&document.directory));
+    let mut stack = Stack::new(Engine::Helmsman, document.own_root(&workspace.sources));
     let is_toml =
         document.text.lines().any(|line| ["[apps", "[namespaces"].iter().any(|it| line.trim_start().starts_with(it)));
     let state = parse(document, &stack.symbols, is_toml)?;
