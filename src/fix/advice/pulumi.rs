@@ -152,7 +152,9 @@ fn option_on(waiter: &Node, awaited: &Node, language: Language) -> (String, Snip
         option = option.replace("CustomResourceOptions", "ComponentResourceOptions");
     }
     let (fence, comment) = language.style();
-    let code = format!("{comment} Among the options of {}:\n{option}", owner.replace('`', "\"").replace('\n', " "));
+    // The variable's name is a guess, and two resources may share the name that it comes from.
+    let context = format!("Among the options of {owner}, with your variable for the {}:", kind(awaited_type));
+    let code = format!("{comment} {}\n{option}", context.replace('`', "\"").replace('\n', " "));
     (summary, Snippet { language: fence, code })
 }
 

@@ -174,7 +174,13 @@ pub fn depends_on_instead(
     items.sort();
     items.dedup();
     let text = "Or give each dependent its own edge, as `--prefer depends-on` does. That also holds in a mixed apply.";
-    (text.to_owned(), hcl(format!("depends_on = [{}]", items.join(", "))))
+    let is_passed = items.iter().any(|item| item.contains("var.wait_for"));
+    let hint = if is_passed {
+        "# Declare the variable `wait_for`, and pass the prerequisite to it in the call.\n"
+    } else {
+        ""
+    };
+    (text.to_owned(), hcl(format!("{hint}depends_on = [{}]", items.join(", "))))
 }
 
 /// The version of a registry module that needs no such edge.
