@@ -82,13 +82,19 @@ fn relevant<'a>(stack: &Stack, mut needs: Vec<Need<'a>>) -> Vec<Need<'a>> {
     needs
 }
 
-/// Where two resources need each other, a need that either order would satisfy gives way.
+/// A need that either order would satisfy gives way to a firm one: to the opposite need, and to one that fails on
+/// create anyway, as a custom resource does without the chart that brings both its CRD and its webhook.
 fn without_opposed(mut needs: Vec<Need<'_>>) -> Vec<Need<'_>> {
     let firm =
         needs.iter().filter(|need| need.terms.reversed != Reversed::Harmless && need.terms.level > Severity::Note);
-    let firm: FxHashSet<_> = firm.filter_map(|need| Some((need.by, *need.suppliers.first()?))).collect();
+    let mut overruled = FxHashSet::default();
+    for (need, &supplier) in firm.filter_map(|need| Some((need, need.suppliers.first()?))) {
+        overruled.insert((supplier, need.by));
+        overruled.extend(need.terms.subsumes_races.then_some((need.by, supplier)));
+    }
     needs.retain(|need| {
-        need.terms.reversed != Reversed::Harmless || !need.suppliers.iter().any(|&node| firm.contains(&(node, need.by)))
+        need.terms.reversed != Reversed::Harmless
+            || !need.suppliers.iter().any(|&node| overruled.contains(&(need.by, node)))
     });
     needs
 }

@@ -33,8 +33,9 @@ pub struct Part {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", rename_all_fields = "kebab-case")]
 pub enum Supply {
-    /// A cluster. `name` lists the arguments that may name it.
-    Cluster { name: Vec<String> },
+    /// A cluster. `name` lists the arguments that may name it. `locks-out-creator` says when whoever creates it
+    /// is not made its administrator.
+    Cluster { name: Vec<String>, locks_out_creator: Option<When> },
     /// Reads a cluster that the module does not build. `cluster` is the argument that names it.
     ClusterLookup { cluster: String },
     /// Nodes that come with the module's cluster itself: a default pool, Autopilot or Auto Mode.

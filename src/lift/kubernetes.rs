@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 
 use super::view::{Arguments, View};
 use super::{Lifter, spec};
+use crate::knowledge::Chart;
 use crate::model::object::{Account, Definitions, Delivery, KindPattern, Kube, Selector, Token, Webhook};
 use crate::model::{Name, Object, Value};
 use crate::yaml;
@@ -118,11 +119,25 @@ impl Lifter<'_> {
             {
                 let kind = Name::from(plural).known().map(SmolStr::from);
                 let kinds = KindPattern { group: group.into(), kind };
-                objects.push(Object::Definitions(Definitions { kinds, kept: false, certain: false }));
+                objects.push(likely_definitions(kinds));
+            } else if let Some(chart) =
+                file.filter(|_| text.raw().contains("://")).and_then(|file| self.chart_of_bundle(file))
+            {
+                let groups = chart.installs.iter().flat_map(|installs| &installs.groups);
+                objects.extend(groups.map(|group| likely_definitions(KindPattern::parse(group))));
             }
         }
         objects
     }
+
+    /// Projects publish their manifests as `NAME.yaml`, and their CRDs as `NAME.crds.yaml` or `NAME-crds.yaml`.
+    fn chart_of_bundle(&self, stem: &str) -> Option<&Chart> {
+        self.knowledge.chart(stem.strip_suffix("crds").map_or(stem, |name| name.trim_end_matches(['.', '-'])), None)
+    }
+}
+
+fn likely_definitions(kinds: KindPattern) -> Object {
+    Object::Definitions(Definitions { kinds, kept: false, certain: false })
 }
 
 fn object(mut kube: Kube, arguments: Arguments<'_>) -> Vec<Object> {

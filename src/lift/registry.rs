@@ -32,16 +32,20 @@ impl Lifter<'_> {
             if holds >= least && parts.iter().all(|(known, _)| known.label != part.label) {
                 let carried_by = is_dated.then(|| part.carried_by.iter().map(String::as_str).collect());
                 let described = ModulePart { label: &part.label, carried_by, mended_in: part.mended_in.as_deref() };
-                parts.push((Arc::new(described), self.supplied(&part.supplies, arguments)));
+                parts.push((Arc::new(described), self.supplied(&part.supplies, version.as_ref(), arguments)));
             }
         }
         parts
     }
 
     /// A part that has no link of its own belongs to the cluster or role of the same module.
-    fn supplied(&self, supply: &Supply, arguments: Arguments<'_>) -> Vec<Object> {
+    fn supplied(&self, supply: &Supply, module_version: Option<&Name>, arguments: Arguments<'_>) -> Vec<Object> {
         let cloud = match supply {
-            Supply::Cluster { name } => Cloud {
+            Supply::Cluster { name, locks_out_creator } => Cloud {
+                traits: (locks_out_creator.iter())
+                    .filter(|when| holds(when, module_version, false, |path| arguments.at(path)) >= Holds::Probably)
+                    .map(|_| Trait::CreatorLockedOut)
+                    .collect(),
                 names: name.iter().filter_map(|field| arguments.at(field).name()).collect(),
                 ..Cloud::new(Kind::Cluster)
             },

@@ -19,7 +19,7 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let mut enablers: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for enabler in all.links.all(Kind::ApiEnabler) {
         for api in enabler.link(Link::Api).filter_map(Value::to_name) {
-            enablers.entry(api).or_default().push(enabler);
+            enablers.entry(api.known().is_some().then_some(api)).or_default().push(enabler);
         }
     }
     let project = |item: Item<'a, Cloud>| {
@@ -31,14 +31,17 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
             |enabler: Item<'a, Cloud>| project(enabler).zip(project(user)).map_or(Match::Same, |(a, b)| a.compare(&b));
         let those = |wanted| {
             enablers
-                .get(&api)
+                .get(&Some(api.clone()))
                 .into_iter()
                 .flatten()
                 .copied()
                 .filter(|&enabler| compare(enabler) == wanted)
                 .collect::<Vec<_>>()
         };
-        let (same, maybe) = (those(Match::Same), those(Match::Maybe));
+        let (same, mut maybe) = (those(Match::Same), those(Match::Maybe));
+        // A list of APIs that cannot be worked out may hold this one.
+        maybe
+            .extend(enablers.get(&None).into_iter().flatten().filter(|&&enabler| compare(enabler) != Match::Different));
         let terms = Terms { unproven: same.is_empty(), ..Terms::warning(Phases::Create) };
         found.need(user, [same, maybe].concat(), terms, move || {
             let api = all.show(&api);

@@ -42,7 +42,8 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         // Deleting an object whose kind is gone succeeds where creation is retried.
         let on_destroy = !first.kept && !is_retried;
         let certain = kube.certain && first.certain && !is_retried && kube.delivery != Delivery::ChartIfServed;
-        let terms = Terms::error_if(certain, if on_destroy { Phases::Both } else { Phases::Create });
+        let phases = if on_destroy { Phases::Both } else { Phases::Create };
+        let terms = Terms { subsumes_races: true, ..Terms::error_if(certain, phases) };
         let remark = is_retried.then_some(
             "The provider retries an unknown kind for about half a minute, and a chart can take longer to install.",
         );

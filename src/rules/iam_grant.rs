@@ -31,12 +31,14 @@ rule!(
 struct Purpose {
     /// Text of which a policy's name or actions hold one. Empty where the identity serves nothing else.
     cues: &'static [&'static str],
+    /// Text that rules a policy out.
+    unless: &'static [&'static str],
     level: Severity,
     consequence: &'static str,
 }
 
 const fn purpose(cues: &'static [&'static str], consequence: &'static str) -> Purpose {
-    Purpose { cues, level: Severity::Warning, consequence }
+    Purpose { cues, unless: &[], level: Severity::Warning, consequence }
 }
 
 const SERVICE: Purpose = purpose(
@@ -46,6 +48,8 @@ const SERVICE: Purpose = purpose(
 /// The policies that serve the cluster's own running, such as one for a KMS key, do not hold up its deletion.
 const CONTROL_PLANE: Purpose =
     Purpose { cues: &["AmazonEKS", "ec2:Describe", "ec2:Delete", "ec2:*", "iam:CreateServiceLinkedRole"], ..SERVICE };
+/// A role for pulling images serves the workloads, not the cluster.
+const AKS: Purpose = Purpose { unless: &["AcrPull", "AcrPush"], ..SERVICE };
 const TASKS: Purpose = purpose(
     &[],
     "The first tasks can start without the right to pull their image or write logs. On a destroy the policy can go first, and the service hangs while it drains.",
@@ -118,10 +122,9 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let mut check = Check { all, found, grants: links.referrers(Kind::Grant, Link::Identity, Kind::Identity) };
     let purposes = [
         (Kind::Cluster, None, CONTROL_PLANE),
-        (Kind::Cluster, Some(Trait::ChecksItsRights), SERVICE),
+        (Kind::Cluster, Some(Trait::ChecksItsRights), AKS),
         (Kind::ManagedService, None, SERVICE),
         (Kind::Database, None, SERVICE),
-        (Kind::Pool, None, NODES),
         (Kind::Pool, None, GKE_NODES),
         (Kind::Function, Some(Trait::InVpc), IN_VPC),
         (Kind::Function, Some(Trait::HasDeadLetters), DEAD_LETTERS),
@@ -135,6 +138,14 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         let is_shared =
             links.follow(&service, Link::Template, Kind::Template).iter().any(|task| task.has(Trait::SharesRole));
         check.need(service.site, &check.identities(&service), if is_shared { SHARED_TASKS } else { TASKS });
+    }
+    for pool in links.all(Kind::Pool) {
+        let identities = check.identities(&pool);
+        // A scaling group that names no cluster is a pool only if its role says so.
+        let is_for_eks = |grant: &Item<'a, Cloud>| check.mentions(grant, &["EKS"], 0);
+        if pool.link(Link::Cluster).next().is_some() || check.grants.of(&identities).iter().any(is_for_eks) {
+            check.need(pool.site, &identities, NODES);
+        }
     }
     for source in links.all(Kind::EventSource) {
         for function in links.follow(&source, Link::Function, Kind::Function) {
@@ -184,6 +195,9 @@ impl<'a> Check<'a, '_> {
 
     fn need(&mut self, by: Site<'a>, identities: &[Target], purpose: Purpose) {
         for grant in self.grants.of(identities) {
+            if self.mentions(&grant, purpose.unless, 0) {
+                continue;
+            }
             let is_in_module = self.all.stack.graph[grant.site.node()].kind != NodeKind::Resource;
             if purpose.cues.is_empty() || !is_in_module && self.mentions(&grant, purpose.cues, 0) {
                 self.found.need(by, [grant], Terms::new(purpose.level, Phases::Both), move || {

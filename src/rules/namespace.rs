@@ -17,6 +17,7 @@ rule!(
 );
 
 const BUILT_IN: &[&str] = &["default", "kube-system", "kube-public", "kube-node-lease"];
+const LEFT_BEHIND: &str = "On a destroy, deleting the namespace first deletes Helm's record of the release, so what the chart made outside the namespace is left behind.";
 /// How many namespaces are tried against a name that matches none for certain.
 const MAX_GUESSES: usize = 32;
 
@@ -158,7 +159,7 @@ fn need_namespace<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, tenant: Ten
         let name = all.show(&tenant.namespace);
         match (tenant.creates_namespace, is_declared) {
             (true, _) => duplicate(&name),
-            (false, true) => missing(&name).remarking(remark),
+            (false, true) => missing(&name).remarking(remark).remarking(tenant.is_release.then_some(LEFT_BEHIND)),
             (false, false) => {
                 Story { subject: format!("the release that creates the namespace `{name}`"), ..missing(&name) }
                     .remarking(remark)

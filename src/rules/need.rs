@@ -32,6 +32,8 @@ pub struct Terms {
     pub unproven: bool,
     /// The rule has not ranked the suppliers itself.
     pub by_nearness: bool,
+    /// A mere race between the same two is not worth a finding of its own.
+    pub subsumes_races: bool,
 }
 
 /// What it means if the supplier waits for the dependent.
@@ -57,6 +59,7 @@ impl Terms {
             weakness: None,
             unproven: false,
             by_nearness: false,
+            subsumes_races: false,
         }
     }
 

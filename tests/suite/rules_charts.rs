@@ -60,23 +60,30 @@ const OPTIONAL_MONITOR: &str = "{{- if .Values.monitor }}\napiVersion: monitorin
 metadata:\n  name: {{ .Release.Name }}\n{{- end }}";
 
 variations! {
+    crds_from_a_projects_own_bundle: [
+        ROOT, manifest("issuer", "cert-manager.io/v1/ClusterIssuer", "", ""),
+        resource(
+            "terraform_data.crds",
+            r#"provisioner "local-exec" { command = "kubectl apply -f https://example.com/cert-manager.crds.yaml" }"#,
+        ),
+    ] => ["warning crd kubectl_manifest.issuer -> terraform_data.crds"];
     crds_from_a_set_block: [
         ROOT, release("certs", "jetstack/cert-manager", CRDS_ON), issuer(""),
-    ] => [ISSUER_MISSES, ISSUER_RACES];
+    ] => [ISSUER_MISSES];
     crds_from_a_dynamic_block: [
         ROOT, issuer(""),
         release(
             "certs", "cert-manager",
             r#"dynamic "set" { for_each = { installCRDs = true }; content { name = set.key; value = set.value } }"#,
         ),
-    ] => [ISSUER_MISSES, ISSUER_RACES];
+    ] => [ISSUER_MISSES];
     crds_from_a_values_file: [
         ROOT, issuer(""),
         release(
             "certs", "oci://quay.io/jetstack/charts/cert-manager", r#"values = [file("${path.module}/certs.yaml")]"#,
         ),
         "# file: certs.yaml\ncrds:\n  enabled: true",
-    ] => [ISSUER_MISSES, ISSUER_RACES];
+    ] => [ISSUER_MISSES];
     a_later_value_wins: [
         ROOT, issuer(""),
         release(
@@ -87,7 +94,7 @@ variations! {
     crds_that_may_be_on: [
         ROOT, r#"variable "crds" {}"#, issuer(""),
         release("certs", "cert-manager", r#"set { name = "installCRDs"; value = var.crds }"#),
-    ] => ["warning crd kubectl_manifest.issuer -> helm_release.certs", ISSUER_RACES];
+    ] => ["warning crd kubectl_manifest.issuer -> helm_release.certs"];
     crds_from_another_state: [ROOT, issuer("")] => [];
     crds_behind_a_delay: [
         ROOT, release("certs", "cert-manager", CRDS_ON), issuer("depends_on = [time_sleep.certs]"),

@@ -156,6 +156,20 @@ variations! {
     a_user_assigned_identity: [
         aks("identity_ids = [azurerm_user_assigned_identity.aks.id]", "azurerm_user_assigned_identity.aks"),
     ] => ["warning iam-grant azurerm_kubernetes_cluster.main -> azurerm_role_assignment.dns"];
+    a_role_for_pulling_images: [
+        aks("identity_ids = [azurerm_user_assigned_identity.aks.id]", "azurerm_user_assigned_identity.aks")
+            .replace("principal_id =", r#"role_definition_name = "AcrPull"; principal_id ="#),
+    ] => [];
+    a_scaling_group_outside_kubernetes: [
+        ROLE, attachment("AmazonEC2ContainerRegistryReadOnly"),
+        resource("aws_iam_instance_profile.main", "role = aws_iam_role.main.name"),
+        resource("aws_launch_configuration.main", "iam_instance_profile = aws_iam_instance_profile.main.id"),
+        resource("aws_autoscaling_group.main", "launch_configuration = aws_launch_configuration.main.id"),
+    ] => [];
+    an_unknown_list_of_apis: [
+        ROOT, r#"variable "apis" {}"#, resource("google_pubsub_topic.main", r#"name = "main""#),
+        resource("google_project_service.all", "for_each = var.apis; service = each.key"),
+    ] => ["?warning cloud-api google_pubsub_topic.main -> google_project_service.all"];
     a_system_assigned_identity: [
         aks(r#"type = "SystemAssigned""#, "azurerm_kubernetes_cluster.main.identity[0]"),
     ] => [];

@@ -77,6 +77,14 @@ fn irsa_pod(version: &str) -> String {
 }
 
 variations! {
+    the_callers_own_association_beside_the_eks_module: [
+        module("eks", "terraform-aws-modules/eks/aws", "20.37.2", ""), providers("module.eks.cluster_endpoint"),
+        r#"data "aws_caller_identity" "me" {}"#, release("web", "web", ""),
+        resource(
+            "aws_eks_access_policy_association.me",
+            "cluster_name = module.eks.cluster_name; principal_arn = data.aws_caller_identity.me.arn",
+        ),
+    ] => ["error provider-access helm_release.web -> aws_eks_access_policy_association.me"];
     tiller_under_another_name: [
         r#"provider "helm" { service_account = "deployer" }"#, binding("helm", "deployer", "cluster-admin"), WEB,
     ] => ["error tiller-rbac helm_release.web -> kubernetes_cluster_role_binding.helm"];

@@ -6,6 +6,9 @@ use super::{Item, Site};
 use crate::model::cloud::{Cloud, Kind, Link};
 use crate::model::{Instance, Name, NodeId, NodeKind, Object, Origin, Stack, Value};
 
+/// A name that more resources share tells none of them apart, and following it would take quadratic time.
+const MAX_NAMESAKES: usize = 16;
+
 type Found<'a> = Item<'a, Cloud>;
 
 /// What a link leads to. Two links to something outside the stack still meet, by its name.
@@ -116,7 +119,13 @@ impl<'a> Links<'a> {
             }
             if let Some(name) = part.to_name().filter(|_| found.len() == before) {
                 let called = [name.clone(), last_segment(&name)].map(|name| self.called(kind, &name));
-                found.extend(called.into_iter().find(|items| !items.is_empty()).unwrap_or_default());
+                found.extend(
+                    called
+                        .into_iter()
+                        .find(|items| !items.is_empty())
+                        .filter(|items| items.len() <= MAX_NAMESAKES)
+                        .unwrap_or_default(),
+                );
             }
             found.len() == before
         });
