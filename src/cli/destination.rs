@@ -8,6 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::Error;
 use crate::error::reason;
+use crate::input::is_configuration_name;
 
 /// Fails if a file cannot be written, is named twice, or is one of the inputs.
 pub fn check<'a>(files: impl Iterator<Item = &'a PathBuf>, inputs: &[&Path]) -> Result<(), Error> {
@@ -20,7 +21,7 @@ pub fn check<'a>(files: impl Iterator<Item = &'a PathBuf>, inputs: &[&Path]) -> 
         }
         let directory = fs::canonicalize(directory_of(file)).map_err(|error| failure(file, &error))?;
         let real = directory.join(file.file_name().unwrap_or_default());
-        if inputs.contains(&real) {
+        if inputs.contains(&real) || is_found_by_name(&real) {
             return refuse("this run reads that file, and would overwrite it", "choose another name for the output");
         }
         if taken.contains(&real) {
@@ -30,6 +31,13 @@ pub fn check<'a>(files: impl Iterator<Item = &'a PathBuf>, inputs: &[&Path]) -> 
         taken.push(real);
     }
     Ok(())
+}
+
+/// Files that a run reads without being told to.
+fn is_found_by_name(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    is_configuration_name(&name)
+        || [".tfvars", ".tfvars.json", "graph-audit.toml"].iter().any(|end| name.ends_with(end))
 }
 
 /// A symbolic link is replaced and not followed, since a pull request could point it anywhere.

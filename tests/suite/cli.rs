@@ -226,3 +226,11 @@ fn every_flag_is_in_the_manual() {
         assert_eq!(flags.filter(|flag| !manual.contains(flag)).collect::<Vec<_>>(), NONE);
     }
 }
+
+#[test]
+fn a_report_never_replaces_source() {
+    let project = Project::copy_of("examples/terraform/tiller/hazard");
+    let before = project.read("main.tf");
+    assert_eq!(project.run(&["--report", "markdown=main.tf"]).status, 2);
+    assert_eq!(project.read("main.tf"), before);
+}
