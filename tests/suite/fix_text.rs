@@ -34,7 +34,7 @@ fn a_list_on_one_line_stays_there() {
 fn a_long_list_keeps_its_commas_and_comments() {
     assert_list("  depends_on = [\n    null_resource.a, # first\n    # gone,\n+    kubernetes_namespace.shop,\n  ]\n");
     assert_list("  depends_on = [\n    # none yet\n+    kubernetes_namespace.shop\n  ]\n");
-    assert_list("  depends_on = [\n-    null_resource.a]\n+    null_resource.a,\n+    kubernetes_namespace.shop]\n");
+    assert_list("  depends_on = [\n-    null_resource.a]\n+    null_resource.a, kubernetes_namespace.shop]\n");
 }
 
 #[test]

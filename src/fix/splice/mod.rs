@@ -257,8 +257,8 @@ fn extend_list(text: &str, list: Span, last: Option<Span>, items: &[String]) -> 
     let (start, end) = (last.start as usize, last.end as usize);
     let indent = indentation(text, start);
     if !closes_alone || line_start(text, start) <= list.start as usize {
-        let gap = if starts_line(text, start) { format!(",{newline}{indent}") } else { ", ".to_owned() };
-        return vec![(end..end, format!("{gap}{}", items.join(&gap)))];
+        // `terraform fmt` indents the line that closes a list differently, so that line must stay the last.
+        return vec![(end..end, format!(", {}", items.join(", ")))];
     }
     let has_comma = layout::skip_trivia(text.get(end..close).unwrap_or_default()).starts_with(',');
     let (at, comma) = (line_start(text, close), if has_comma { "," } else { "" });
