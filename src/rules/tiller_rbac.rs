@@ -40,6 +40,8 @@ struct Installer<'a> {
 struct Tiller<'a> {
     namespace: Name,
     account: Option<Account>,
+    /// False where only a binding's name says that the account is Tiller's.
+    certain: bool,
     installers: Vec<Site<'a>>,
 }
 
@@ -64,7 +66,14 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
             Terms { provider: provider.map(|provider| provider.node), ..Terms::new(Severity::Error, Phases::Both) };
         if let Some(account) = &tiller.account {
             let namespace = all.or_default_namespace(site, release.namespace.as_ref());
-            need_account(all, found, (site, Some(&namespace)), account, terms.clone(), remark);
+            need_account(
+                all,
+                found,
+                (site, Some(&namespace)),
+                account,
+                Terms { provider: terms.provider, ..Terms::error_if(tiller.certain, Phases::Both) },
+                remark,
+            );
         }
         found.need(site, tiller.installers.iter().copied(), terms, move || installer_story().remarking(remark));
         if all.behaviour.self_contained && uses_tiller && tiller.installers.is_empty() {
@@ -112,8 +121,10 @@ fn tiller_of<'a>(all: &'a Inventory<'a>, site: Site<'a>, installers: &[Installer
     }
     let namespace = settings.namespace.as_ref().or(candidates.first().map(|installer| &installer.namespace));
     let name = settings.account.as_ref().or(candidates.iter().find_map(|installer| installer.account.as_ref()));
+    let found = account(all, site, name, namespace);
     Tiller {
-        account: account(all, site, name, namespace),
+        certain: found.is_some(),
+        account: found.or_else(|| unnamed_account(all, site).filter(|_| name.is_none())),
         namespace: wanted,
         installers: candidates.iter().map(|installer| installer.site).collect(),
     }
@@ -144,6 +155,16 @@ fn account<'a>(
         // A plan hides the name, and shows only the resource that it is read from.
         None => all.accounts_behind(site, &Value::text(name)).into_iter().next(),
     }
+}
+
+/// The subject of a binding called `tiller`, where its name cannot be worked out, as in a snippet that lacks the account.
+fn unnamed_account<'a>(all: &'a Inventory<'a>, site: Site<'a>) -> Option<Account> {
+    all.kubes.iter().filter(|kube| kube.site.cluster == site.cluster).find_map(|kube| match &kube.spec {
+        Spec::Binding(binding) if kube.name.as_ref()?.raw().contains("tiller") => {
+            binding.accounts.iter().find(|subject| subject.name.known().is_none()).cloned()
+        }
+        _ => None,
+    })
 }
 
 fn need_account<'a>(

@@ -77,6 +77,14 @@ fn irsa_pod(version: &str) -> String {
 }
 
 variations! {
+    a_context_on_one_of_two_providers: [
+        r#"provider "kubernetes" { config_context = "east" }"#,
+        namespace("shop", r#""shop""#, ""), release("web", "web", r#"namespace = "shop""#),
+    ] => ["warning namespace helm_release.web -> kubernetes_namespace.shop"];
+    a_tiller_binding_without_its_account: [
+        binding("tiller", "${kubernetes_service_account.gone.metadata[0].name}", "cluster-admin"),
+        release("web", "web", ""),
+    ] => ["warning tiller-rbac helm_release.web -> kubernetes_cluster_role_binding.tiller"];
     the_callers_own_association_beside_the_eks_module: [
         module("eks", "terraform-aws-modules/eks/aws", "20.37.2", ""), providers("module.eks.cluster_endpoint"),
         r#"data "aws_caller_identity" "me" {}"#, release("web", "web", ""),

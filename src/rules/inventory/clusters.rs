@@ -68,6 +68,7 @@ impl<'a> Clusters<'a> {
         }
         clusters.join_lone_kubeconfig();
         clusters.place_ambient(links);
+        clusters.join_counterpart(&providers);
         let distinct: FxHashSet<_> = providers.iter().map(|&(index, _)| clusters.sets.find(index)).collect();
         let only = distinct.iter().next().filter(|_| distinct.len() == 1).map(|&set| ClusterId(set));
         clusters.of_commands = only.or_else(|| clusters.marked(&Mark::Ambient));
@@ -110,7 +111,9 @@ impl<'a> Clusters<'a> {
         let settings = &provider.settings;
         if let Some(endpoint) = settings.endpoint.clone().or_else(|| settings.opaque.to_name()) {
             let (mut marks, wiring) = self.marks_in(&Value::text(endpoint.clone()), links);
-            let bare = |name: &Name| Name::from(name.raw().trim_start_matches("https://").trim_end_matches('/'));
+            let bare = |name: &Name| {
+                Name::from(name.raw().trim_start_matches("https://").trim_end_matches('/').trim_end_matches(":443"))
+            };
             let serves = |cluster: &Item<'a, Cloud>| {
                 cluster.link_name(Link::Endpoint).is_some_and(|own| bare(&own) == bare(&endpoint))
             };
@@ -208,6 +211,20 @@ impl<'a> Clusters<'a> {
         if let Some(cluster) = candidates.iter().next().filter(|_| candidates.len() == 1) {
             self.sets.union(ambient.0, cluster.0);
             self.assumed = members;
+        }
+    }
+
+    /// A helm provider that names no cluster, beside a kubernetes provider that names the only one, means that one.
+    /// Two configurations of one provider would be there to tell clusters apart.
+    fn join_counterpart(&mut self, providers: &[(usize, &Provider)]) {
+        let ambient = self.marked(&Mark::Ambient).filter(|_| self.assumed.is_empty());
+        let (unnamed, named): (Vec<_>, Vec<_>) =
+            providers.iter().partition(|(index, _)| Some(ClusterId(self.sets.find(*index))) == ambient);
+        let (Some(&&(first, _)), Some(&&(other, _))) = (unnamed.first(), named.first()) else { return };
+        let is_one = named.iter().all(|(index, _)| self.sets.equiv(*index, other));
+        if is_one && unnamed.iter().all(|(_, a)| named.iter().all(|(_, b)| a.kind != b.kind)) {
+            self.sets.union(first, other);
+            self.assumed = unnamed.iter().map(|(index, _)| *index).collect();
         }
     }
 
