@@ -29,7 +29,7 @@ pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
     })?;
     let printed = print(&report, &outcome, arguments.format);
     if arguments.format == Format::Patch {
-        fix::tell_what_is_left(&outcome, &fixes, &audit);
+        fix::tell_what_is_left(&session.workspace.sources, &outcome, &fixes, &audit);
     }
     for (format, file) in &arguments.report {
         destination::write(file, &report.write(*format, false)?)?;

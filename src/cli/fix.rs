@@ -8,6 +8,7 @@ use super::{Status, leave_to_exit, progress};
 use crate::fix::{self, Applicability, Fixes};
 use crate::pipeline::{Outcome, Session, is_undetermined};
 use crate::report::counted;
+use crate::source::Sources;
 use crate::{Audit, Error, Severity};
 
 /// How many distinct steps are listed. The audit shows them all.
@@ -44,7 +45,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         say("No file was changed; `--write` writes this patch.");
         say(APPLY_FIRST);
     }
-    tell_what_is_left(&outcome, &fixes, &audit);
+    tell_what_is_left(&session.workspace.sources, &outcome, &fixes, &audit);
     terminal::errors(&outcome.all_unread());
     let status = Status::of(&outcome, &arguments.scope);
     leave_to_exit((session, outcome, fixes));
@@ -72,7 +73,12 @@ fn open_findings<'a>(
 }
 
 /// A patch has no place for what it leaves out.
-pub fn tell_what_is_left(outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
+pub fn tell_what_is_left(sources: &Sources, outcome: &Outcome, fixes: &Fixes, audit: &Audit) {
+    if fixes.patch.iter().any(|edit| sources.file(edit.span.file).name.starts_with("../")) {
+        say(
+            "The patch reaches above this directory, which `git apply` refuses: make it from the top of the repository, or use `fix --write`.",
+        );
+    }
     let left = |kind| open_findings(outcome, fixes, audit).filter(move |(_, fix)| fix.applicability == kind);
     if !audit.fix.include_unsafe {
         list("whose only edit is unsafe; `--unsafe` includes it", left(Applicability::Unsafe));

@@ -122,7 +122,10 @@ fn secret_values(line: &str, setting: Setting) -> Vec<Range<usize>> {
                 secret_from = secret_from.or(Some(depth));
                 hidden.extend(bare_value(line, line.len() - rest.len(), setting));
             }
-        } else if quoted && (secret_from.is_some() || embeds_secret(token)) && !is_interpolation(token) {
+        } else if quoted {
+            hidden
+                .extend(((secret_from.is_some() || embeds_secret(token)) && !is_interpolation(token)).then_some(inner));
+        } else if secret_from.is_some() && token.parse::<f64>().is_ok() && line[..at].trim_end().ends_with(['=', ':']) {
             hidden.push(inner);
         }
         at = end;
@@ -209,6 +212,7 @@ mod tests {
             (r#"repository = "https://me:pw@host/x""#, r#"repository = "https://***@host/x""#),
             ("  adminPassword: hunter2\r\n", "  adminPassword: ***\r\n"),
             (r#"/* it's */ token = "a", sql = "set password = b""#, r#"/* it's */ token = "***", sql = "***""#),
+            ("value = 987654", "value = ***"),
             (r#"x = "AKIA1234567890ABCDEFGH""#, r#"x = "***""#),
         ] {
             assert_eq!(mask_text(line), masked);

@@ -185,7 +185,9 @@ impl Page<'_> {
         let headline = self.paint(&format!("{}.", summary.headline), style.bold());
         let _ = writeln!(self.out, "{headline}\n{}", wrap(&summary.details.join(" "), WIDTH).join("\n"));
         if !self.contents.patch.is_empty() {
-            self.out.push_str("`graph-audit fix` prints the patch, and `graph-audit fix --write` applies it.\n");
+            self.out.push_str(
+                "With the same paths, `graph-audit fix` prints the patch and `graph-audit fix --write` applies it.\n",
+            );
         }
         if let Some(group) = self.contents.shown().first() {
             let _ = writeln!(self.out, "`graph-audit explain {}` says more about a rule.", group.rule);
