@@ -5,6 +5,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::mistake::Mistake;
 use super::recognise::{self, Kind};
 use super::{Document, Problem, Target, Workspace, decode, terraform};
@@ -51,6 +53,27 @@ pub fn targets(
         Kind::Helmsman => Target::Helmsman(document),
         Kind::Manifests => Target::Manifests(document),
     }])
+}
+
+/// Several `.tf` files of one directory, as a shell's `*.tf` names them, stand for that directory.
+pub fn with_siblings_joined(targets: Vec<Target>) -> Vec<Target> {
+    let directory_of = |target: &Target| match target {
+        Target::Snippet(file) if file.path.is_some() && recognise::is_configuration_name(&file.name) => {
+            Some(file.directory.clone())
+        }
+        Target::Root(directory) => Some(directory.clone()),
+        _ => None,
+    };
+    let mut named: FxHashMap<_, usize> = FxHashMap::default();
+    for directory in targets.iter().filter_map(directory_of) {
+        *named.entry(directory).or_default() += 1;
+    }
+    let mut joined = FxHashSet::default();
+    let join = |target: Target| match directory_of(&target).filter(|directory| named.get(directory) > Some(&1)) {
+        Some(directory) => joined.insert(directory.clone()).then_some(Target::Root(directory)),
+        None => Some(target),
+    };
+    targets.into_iter().filter_map(join).collect()
 }
 
 fn real_directory(sources: &Sources, path: &Path) -> Option<PathBuf> {

@@ -23,6 +23,7 @@ use crate::source::Sources;
 use crate::yaml;
 
 pub use locate::targets;
+pub use locate::with_siblings_joined;
 pub use recognise::is_configuration_name;
 
 /// What all readers of a run share. A clone with other `sources` reads trial edits.

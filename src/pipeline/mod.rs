@@ -209,7 +209,7 @@ impl<'a> Session<'a> {
                 Err(problem) => unread.push(problem),
             }
         }
-        (targets, unread)
+        (input::with_siblings_joined(targets), unread)
     }
 }
 

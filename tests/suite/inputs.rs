@@ -184,3 +184,44 @@ fn damaged_input_never_panics() {
         .run(&(prop::sample::select(samples.to_vec()), prop::collection::vec(damage, 1..4)), check)
         .unwrap();
 }
+
+#[test]
+fn files_of_one_directory_are_one_root() {
+    let namespace = "resource \"kubernetes_namespace\" \"a\" {\n  metadata {\n    name = \"a\"\n  }\n}\n";
+    let project =
+        Project::new(&[("a.tf", namespace), ("b.tf", "resource \"helm_release\" \"b\" { namespace = \"a\" }")]);
+    assert_eq!(project.findings(&["a.tf", "b.tf"]), ["error namespace helm_release.b -> kubernetes_namespace.a"]);
+    assert!(project.run(&["b.tf"]).stdout.contains("only this file is audited"));
+}
+
+#[test]
+fn an_empty_state_is_nothing_to_audit() {
+    let outcome = Project::new(&[]).pipe(br#"{"format_version":"1.0"}"#, &["-"]);
+    assert_eq!((outcome.status, outcome.stderr.contains("terraform show -json tfplan")), (2, true));
+}
+
+#[test]
+fn a_plan_that_predates_its_source_says_so() {
+    let project = Project::copy_of("examples/terraform/provider-access/hazard");
+    assert!(!project.run(&["plan.json"]).stdout.contains("predates"));
+    project.run(&["fix", "--write"]);
+    assert!(project.run(&["plan.json"]).stdout.contains("predates"));
+}
+
+#[test]
+fn a_manifest_that_cannot_be_read_is_named() {
+    let project =
+        Project::new(&[("main.tf", "resource \"kubectl_manifest\" \"a\" { yaml_body = file(\"gone.yaml\") }")]);
+    assert!(project.run(&[]).stdout.contains("gone.yaml is missing"));
+}
+
+#[test]
+fn files_in_one_directory_do_not_share_a_baseline() {
+    let project = Project::copy_of("examples/manifests");
+    project.write("other.yaml", project.read("hazard.yaml"));
+    project.run(&["hazard.yaml", "--write-baseline", "known.json"]);
+    assert_eq!(
+        ["hazard.yaml", "other.yaml"].map(|file| project.run(&[file, "--baseline", "known.json"]).status),
+        [0, 1]
+    );
+}

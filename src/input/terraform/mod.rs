@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use recorded::read_recorded;
 pub use roots::find_roots;
 
-use super::{Document, Reading, Workspace};
+use super::{Document, Problem, Reading, Workspace};
 use crate::model::{Engine, Stack};
 use config::{Config, Kind, files};
 use eval::Inputs;
@@ -49,7 +49,14 @@ pub fn read_snippet(workspace: &Workspace, document: &Document) -> Reading {
     match parsed {
         Ok(file) => {
             let root = Arc::new(Config::decode(&[file], &[]));
-            read_source(workspace, &Tree::load(workspace, &document.directory, root, &Planned::default(), false))
+            let mut reading =
+                read_source(workspace, &Tree::load(workspace, &document.directory, root, &Planned::default(), false));
+            let is_part =
+                document.path.is_some() && files::list(&document.directory).is_ok_and(|files| files.len() > 1);
+            let (message, help) =
+                ("only this file is audited, not the others beside it", "name its directory to audit the whole root");
+            reading.notices.extend(is_part.then(|| Problem::about(&document.name, message, help)));
+            reading
         }
         Err(problem) => Reading { unread: vec![problem], ..Reading::default() },
     }

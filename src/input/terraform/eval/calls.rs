@@ -61,6 +61,9 @@ impl Evaluator<'_> {
         if name.starts_with("file") {
             self.budget.spend(STEPS_PER_FILE);
         }
+        if let ("file", [path], Value::Unknown(_)) = (name, arguments, &value) {
+            self.budget.note_unread(path);
+        }
         if !matches!(name, "lookup" | "element") {
             self.budget.spend(value.items().len() + value.entries().len());
         }
@@ -108,7 +111,10 @@ impl Evaluator<'_> {
         let file = path.as_str().and_then(|path| workspace.sources.read(&self.inputs.tree.directory.join(path)).ok());
         match file.and_then(|file| workspace.parser.template(&file).ok()) {
             Some(parts) => self.fill(&parts, variables, scope),
-            None => self.doubt("templatefile", vec![path.clone(), variables.clone()]),
+            None => {
+                self.budget.note_unread(path);
+                self.doubt("templatefile", vec![path.clone(), variables.clone()])
+            }
         }
     }
 

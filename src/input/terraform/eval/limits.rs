@@ -30,13 +30,14 @@ pub struct Budget {
     instances_left: Cell<usize>,
     depth: Cell<u32>,
     reached: RefCell<BTreeSet<Limit>>,
+    unread_files: RefCell<BTreeSet<String>>,
 }
 
 impl Budget {
     pub fn new(tree: &Tree) -> Self {
         let steps = BASE_STEPS + STEPS_PER_ITEM * tree.item_count().min(MAX_INSTANCES);
-        let (depth, reached) = Default::default();
-        Self { steps_left: Cell::new(steps), instances_left: Cell::new(MAX_INSTANCES), depth, reached }
+        let (depth, reached, unread_files) = Default::default();
+        Self { steps_left: Cell::new(steps), instances_left: Cell::new(MAX_INSTANCES), depth, reached, unread_files }
     }
 
     pub fn spend(&self, steps: usize) {
@@ -65,6 +66,13 @@ impl Budget {
         left.is_some()
     }
 
+    /// Only a file that may hold manifests or values is worth a notice. Keys and certificates are often absent.
+    pub fn note_unread(&self, path: &Value) {
+        let is_document =
+            |path: &&str| [".yaml", ".yml", ".json", "tpl", ".tmpl"].iter().any(|end| path.ends_with(end));
+        self.unread_files.borrow_mut().extend(path.as_str().filter(is_document).map(str::to_owned));
+    }
+
     fn reach(&self, limit: Limit) {
         self.reached.borrow_mut().insert(limit);
     }
@@ -89,7 +97,17 @@ impl Budget {
             ),
         };
         let help = "findings that rest on it may be missing; make it smaller to have it audited in full";
-        self.reached.borrow().iter().map(|limit| Problem::about(root, describe(limit), help)).collect()
+        let unread = |path| {
+            let message =
+                format!("{path} is missing, unreadable or outside the repository, so its contents are unknown");
+            Problem::about(root, message, "findings that rest on it may be missing; make it readable, or audit a plan")
+        };
+        let (reached, files) = (self.reached.borrow(), self.unread_files.borrow());
+        reached
+            .iter()
+            .map(|limit| Problem::about(root, describe(limit), help))
+            .chain(files.iter().map(unread))
+            .collect()
     }
 }
 

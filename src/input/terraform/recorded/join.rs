@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::entries::Entries;
 use super::record::locate;
-use crate::input::terraform::config::{Config, Kind, files};
+use crate::input::terraform::config::{Config, Item, Key, Kind, Target, files};
+use crate::input::terraform::syntax::Body;
 use crate::input::terraform::tree::{Planned, Tree};
 use crate::input::{Document, Problem, Reading, Workspace};
 
@@ -42,7 +45,15 @@ pub fn source_tree(
     let tree = Tree::load(workspace, directory, Arc::new(files::load(workspace, directory)), planned, true);
     let is_plan = !planned.is_empty();
     let Overlap { shared, differing } = if is_plan { with_plan(&tree, planned) } else { with_state(&tree, entries) };
-    let Some(example) = differing.first() else { return Some(Joined { tree, is_exact: true }) };
+    let Some(example) = differing.first() else {
+        if let Some((from, to)) = newer_edge(&tree, planned) {
+            let message = format!(
+                "it predates the files in {name}, where {from} now waits for {to}; the files' order is audited"
+            );
+            reading.notices.push(Problem::about(&document.name, message, "plan again before you apply"));
+        }
+        return Some(Joined { tree, is_exact: true });
+    };
     let is_used = if source.is_some() { shared > 0 } else { !is_plan && shared >= differing.len() };
     let outcome = if is_used { "both are used" } else { "it is audited without them" };
     let message = format!("its resources differ from those of the files in {name}, such as {example}; {outcome}");
@@ -64,6 +75,35 @@ fn with_plan(tree: &Tree, planned: &Planned) -> Overlap {
     let recorded: BTreeSet<_> = planned.iter().flat_map(resources).collect();
     let differing = written.symmetric_difference(&recorded).cloned().collect();
     Overlap { shared: written.intersection(&recorded).count(), differing }
+}
+
+/// A reference to a resource that the source has and the plan lacks, as after `fix --write`.
+fn newer_edge(tree: &Tree, planned: &Planned) -> Option<(String, String)> {
+    tree.modules.iter().find_map(|module| {
+        let (address, written) = (&module.facts.address, &*module.config);
+        let recorded = planned.get(address)?;
+        written.items.iter().find_map(|item| {
+            let known: FxHashSet<_> =
+                resources_of(recorded, recorded.items.get(recorded.find(&item.key)?)?).map(|(key, _)| key).collect();
+            let is_new = |(key, at): &(&Key, usize)| !known.contains(key) && !is_lost_in_plans(&item.block.body, *at);
+            resources_of(written, item).find(is_new).map(|(key, _)| (item.key.within(address), key.within(address)))
+        })
+    })
+}
+
+/// The managed resources that an item refers to, each with the offset of the reference.
+fn resources_of<'a>(config: &'a Config, item: &'a Item) -> impl Iterator<Item = (&'a Key, usize)> {
+    item.references.iter().filter_map(|reference| {
+        let Target::Item(index) = reference.target else { return None };
+        let key = &config.items.get(index)?.key;
+        (key.kind == Kind::Resource).then_some((key, reference.span.start as usize))
+    })
+}
+
+fn is_lost_in_plans(body: &Body, offset: usize) -> bool {
+    const LOST: [&str; 5] = ["dynamic", "connection", "lifecycle", "precondition", "validation"];
+    let around = body.blocks.iter().find(|block| block.braces.range().contains(&offset));
+    around.is_some_and(|block| LOST.contains(&block.kind.as_str()) || is_lost_in_plans(&block.body, offset))
 }
 
 /// State lags behind the source as a matter of course, so only what the source lacks counts.

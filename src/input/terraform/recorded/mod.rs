@@ -46,6 +46,11 @@ pub fn read_recorded(workspace: &Workspace, document: &Document, source: Option<
 fn read(workspace: &Workspace, document: &Document, source: Option<&Path>, mut top: Top<'_>) -> Reading {
     let mut reading = Reading { files: 1, ..Reading::default() };
     let entries = Entries::take(&mut top);
+    if top.configuration.is_none() && entries.list.is_empty() {
+        let help = "to audit a plan, name its file: `terraform show -json tfplan > plan.json`";
+        reading.unread.push(Problem::about(&document.name, "it is an empty state, so there is nothing to audit", help));
+        return reading;
+    }
     let nowhere = Span::new(workspace.sources.add(&document.name, Vec::new()).id, 0..0);
     let mut dynamic = DynamicBlocks::new(&entries);
     let planned = top.configuration.take().map(|it| lower::lower(it, &top.terraform_version, nowhere, &mut dynamic));
