@@ -17,6 +17,9 @@ pub struct Arguments<'a> {
 }
 
 pub fn spelled_alike(a: &str, b: &str) -> bool {
+    if !a.bytes().next().zip(b.bytes().next()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(&b)) {
+        return false;
+    }
     fn letters(text: &str) -> impl Iterator<Item = u8> {
         text.strip_suffix('s')
             .unwrap_or(text)
@@ -25,6 +28,11 @@ pub fn spelled_alike(a: &str, b: &str) -> bool {
             .map(|byte| byte.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
+}
+
+/// Paths are short, so a plain scan beats the searcher that a `char` pattern sets up.
+fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['.']).filter(|name| !name.is_empty())
 }
 
 impl Fields for Value {
@@ -43,14 +51,15 @@ impl Fields for Value {
 
 impl<'a> Arguments<'a> {
     pub fn at(self, path: &str) -> View<'a> {
-        let (first, rest) = path.split_once('.').unwrap_or((path, ""));
-        View::new(self.fields.field(first), self.symbols).at(rest)
+        let mut names = steps(path);
+        let first = View::new(self.fields.field(names.next().unwrap_or_default()), self.symbols);
+        names.fold(first, |view, name| view.field(name))
     }
 
     /// The values at a path, through every block on the way rather than the first.
     pub fn every(self, path: &str) -> Vec<View<'a>> {
-        let (first, rest) = path.split_once('.').unwrap_or((path, ""));
-        self.at(first).every(rest)
+        let first = steps(path).next().unwrap_or_default();
+        self.at(first).every(&path[first.len()..])
     }
 }
 
@@ -79,12 +88,25 @@ impl<'a> View<'a> {
     }
 
     pub fn at(&self, path: &str) -> Self {
-        path.split('.').filter(|name| !name.is_empty()).fold(self.clone(), |view, name| view.field(name))
+        steps(path).fold(self.clone(), |view, name| view.field(name))
     }
 
     pub fn every(&self, path: &str) -> Vec<Self> {
-        let names = path.split('.').filter(|name| !name.is_empty());
-        names.fold(self.items(), |views, name| views.iter().flat_map(|view| view.field(name).items()).collect())
+        let mut found = Vec::new();
+        self.visit(path, &mut found);
+        found
+    }
+
+    fn visit(&self, path: &str, found: &mut Vec<Self>) {
+        let path = path.strip_prefix('.').unwrap_or(path);
+        match &self.value {
+            Value::Null => {}
+            Value::List(list) => list.items.iter().for_each(|item| self.holding(item.clone()).visit(path, found)),
+            _ => match steps(path).next() {
+                Some(name) => self.field(name).visit(&path[name.len()..], found),
+                None => found.push(self.clone()),
+            },
+        }
     }
 
     /// An entry of a map such as annotations, whose keys hold dots and must match exactly.
@@ -108,11 +130,7 @@ impl<'a> View<'a> {
 
     /// Anything but a list is its own only item.
     pub fn items(&self) -> Vec<Self> {
-        match &self.value {
-            Value::Null => Vec::new(),
-            Value::List(list) => list.items.iter().flat_map(|item| self.holding(item.clone()).items()).collect(),
-            _ => vec![self.clone()],
-        }
+        self.every("")
     }
 
     /// State writes an unset string as an empty one.

@@ -50,7 +50,8 @@ impl Name {
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = SymbolId> + '_ {
-        let codes = || self.0.chars().map(u32::from);
+        let marked = if self.0.is_ascii() { "" } else { self.raw() };
+        let codes = || marked.chars().map(u32::from);
         codes().zip(codes().skip(1)).filter_map(|(high, low)| {
             let (high, low) = (high.checked_sub(HIGH)?, low.checked_sub(LOW)?);
             (high <= HALF_MASK && low <= HALF_MASK).then_some(SymbolId(high << HALF_BITS | low))
@@ -59,7 +60,7 @@ impl Name {
 
     /// The symbol, if the name is one symbol and nothing else.
     pub fn as_symbol(&self) -> Option<SymbolId> {
-        self.symbols().next().filter(|_| self.0.len() == 8)
+        if self.0.len() == 8 && !self.0.is_ascii() { self.symbols().next() } else { None }
     }
 
     /// The known text before the first unknown part.

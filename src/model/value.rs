@@ -77,9 +77,11 @@ impl List {
 impl Map {
     /// Of repeated keys, the last wins.
     pub fn new(mut entries: Vec<(Name, Value)>, open: bool) -> Self {
-        entries.reverse();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|a, b| a.0 == b.0);
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
         let known = !open && entries.iter().all(|(key, _)| key.known().is_some());
         let mut measures = Measures::of(entries.iter().map(|(_, value)| value), known);
         measures.weight = measures.weight.saturating_add(entries.iter().map(|(key, _)| key.raw().len()).sum());

@@ -14,6 +14,7 @@ mod json;
 mod legacy;
 mod lower;
 mod normalize;
+mod reuse;
 mod scan;
 mod text;
 mod tree;
@@ -85,6 +86,10 @@ impl<T: ?Sized> Default for Cache<T> {
 }
 
 impl<T: ?Sized> Cache<T> {
+    fn finished(&self, id: FileId) -> Option<Arc<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&id)?.get()?.clone().ok()
+    }
+
     fn get(&self, source: &SourceFile, parse: impl FnOnce(Spans) -> Parsed<Arc<T>>) -> Result<Arc<T>, SyntaxError> {
         let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(source.id).or_default().clone();
         let spans = Spans::From(source.id, 0);
@@ -106,7 +111,10 @@ impl Parser {
     pub fn configuration(&self, source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
         self.configurations.get(source, |spans| {
             let text = &source.text;
-            let (body, dialect) = if is_json(source) {
+            let earlier = source.replaces.and_then(|id| self.configurations.finished(id));
+            let (body, dialect) = if let Some(body) = earlier.and_then(|earlier| reuse::reparse(&earlier, source)) {
+                (body, Dialect::Current)
+            } else if is_json(source) {
                 (json::configuration(text, spans)?, Dialect::Json)
             } else {
                 either(text, native_configuration(text, spans), || legacy::configuration(text, spans))?
