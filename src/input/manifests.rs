@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::mistake::Mistake;
 use super::recognise::line_at;
 use super::{Document, Problem, Reading, Workspace, outline};
+use crate::knowledge::is_builtin_group;
 use crate::model::{Edge, Engine, Instance, Node, NodeKind, Phases, Provider, Reason, Stack, Value};
 use crate::source::{Place, Span};
 use crate::yaml;
@@ -23,7 +24,11 @@ struct Entry {
 pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Problem> {
     let mut unread = Vec::new();
     let mut entries = Vec::new();
-    for entry in parse(document)?.iter().flat_map(|parsed| entries_of(&document.text, parsed)) {
+    let parsed = parse(document)?;
+    if let Some(offset) = parsed.iter().find_map(|parsed| helm_action(&document.text, parsed)) {
+        return Err(Mistake::HelmTemplate.at(&document.name, Some(line_at(&document.text, offset))));
+    }
+    for entry in parsed.iter().flat_map(|parsed| entries_of(&document.text, parsed)) {
         match fault(document, &entry) {
             Some(problem) if unread.len() < MAX_PROBLEMS => unread.push(problem),
             Some(_) => {}
@@ -128,4 +133,18 @@ fn address(manifest: &Value) -> String {
     let parts = [Some(manifest.get("kind")), Some(metadata.get("namespace")), name].into_iter();
     let parts: Vec<_> = parts.filter_map(|part| part?.to_name()).filter(|part| !part.is("")).collect();
     parts.iter().map(|part| part.raw()).collect::<Vec<_>>().join("/")
+}
+
+/// Where a document first reads a chart's values or release. In quotes, that is valid YAML.
+fn helm_action(text: &str, parsed: &yaml::Document) -> Option<usize> {
+    let group = parsed.value.get("apiVersion").as_str()?.split_once('/').map_or("", |(group, _)| group);
+    // These and custom resources may carry templates as data.
+    let holds_data = matches!(parsed.value.get("kind").as_str(), Some("ConfigMap" | "Secret" | "List"));
+    let text = text.get(parsed.range.clone()).filter(|_| is_builtin_group(group) && !holds_data)?;
+    let reads_chart = |&at: &usize| {
+        let action = text[at + 2..].trim_start_matches(['-', ' ']);
+        action.starts_with(".Values.") || action.starts_with(".Release.")
+    };
+    let is_live = |&at: &usize| !text[..at].rsplit('\n').next().is_some_and(|line| line.contains('#'));
+    text.match_indices("{{").map(|(at, _)| at).filter(reads_chart).find(is_live).map(|at| parsed.range.start + at)
 }

@@ -136,3 +136,13 @@ fn no_format_shows_a_secret() {
         );
     }
 }
+
+#[test]
+fn a_quoted_helm_action_is_refused_where_it_is_no_data() {
+    let run = |kind: &str| {
+        let text = format!("apiVersion: v1\nkind: {kind}\nmetadata:\n  name: a\nimage: \"{{{{ .Values.image }}}}\"\n");
+        Project::new(&[("a.yaml", &text)]).run(&["a.yaml"])
+    };
+    assert_eq!((run("Pod").status, run("ConfigMap").status), (2, 0));
+    assert!(run("Pod").stderr.contains("a.yaml:5"));
+}
