@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::entries::Entries;
 use super::record::locate;
-use crate::input::terraform::config::{Config, Item, Key, Kind, Target, files};
+use crate::input::terraform::config::{Config, Item, Key, Kind, SharedBlock, Target, files};
 use crate::input::terraform::syntax::Body;
 use crate::input::terraform::tree::{Planned, Tree};
 use crate::input::{Document, Problem, Reading, Workspace};
@@ -82,7 +82,8 @@ fn newer_edge(tree: &Tree, planned: &Planned) -> Option<(String, String)> {
     tree.modules.iter().find_map(|module| {
         let (address, written) = (&module.facts.address, &*module.config);
         let recorded = planned.get(address)?;
-        written.items.iter().find_map(|item| {
+        // Offsets tell nothing in a block that is merged from override files.
+        written.items.iter().filter(|item| matches!(item.block, SharedBlock::InFile(..))).find_map(|item| {
             let known: FxHashSet<_> =
                 resources_of(recorded, recorded.items.get(recorded.find(&item.key)?)?).map(|(key, _)| key).collect();
             let is_new = |(key, at): &(&Key, usize)| !known.contains(key) && !is_lost_in_plans(&item.block.body, *at);
