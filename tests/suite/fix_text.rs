@@ -235,3 +235,12 @@ fn a_list_that_outgrows_its_line_gets_one_for_each_item() {
 "#
     ));
 }
+
+#[test]
+fn a_long_value_in_a_one_line_block_is_indented_when_the_block_opens() {
+    let manifest = "resource \"kubectl_manifest\" \"a\" { yaml_body = yamlencode({\n  apiVersion = \"v1\"\n  kind       = \"Secret\"\n  metadata   = { namespace = \"shop\" }\n}) }\n";
+    let project = unpatched(&[("namespace.tf", NAMESPACE), ("main.tf", manifest)]);
+    project.run(&["fix", "--write"]);
+    let opened = "resource \"kubectl_manifest\" \"a\" {\n  yaml_body = yamlencode({\n    apiVersion = \"v1\"\n    kind       = \"Secret\"\n    metadata   = { namespace = \"shop\" }\n  })\n\n  depends_on = [kubernetes_namespace.shop]\n}\n";
+    assert_eq!(project.read("main.tf"), opened);
+}

@@ -117,6 +117,11 @@ fn add_last(text: &str, braces: Span, lines: &[String]) -> Vec<Splice> {
     let mut splices = vec![(inside.end..close, format!("{newline}{blank}{body}{}", indentation(text, open)))];
     if !inside.is_empty() && inside.start < line_end(text, open) {
         splices.push((open + 1..inside.start, format!("{newline}{indent}")));
+        // A value that runs over several lines now lies one level deeper. A heredoc's indent is part of its value.
+        let value = text.get(inside.clone()).filter(|value| !value.contains("<<")).unwrap_or_default();
+        let starts = value.match_indices('\n').map(|(at, _)| inside.start + at + 1);
+        let filled = starts.filter(|&at| !text[at..].starts_with(['\r', '\n']));
+        splices.extend(filled.map(|at| (at..at, indent_step(text).to_owned())));
     }
     splices
 }
