@@ -62,7 +62,8 @@ fn relevant<'a>(stack: &Stack, mut needs: Vec<Need<'a>>) -> Vec<Need<'a>> {
             && need.suppliers.iter().all(|&node| change(node).deletes || change(node).replaces);
         let is_kept = by.retained || need.suppliers.iter().any(|&node| change(node).retained);
         let destroys = need.terms.phases.destroys() && (stays || both_go) && !is_kept && !creates_only;
-        let Some(phases) = Phases::of(need.terms.phases.creates() && stays, destroys) else { return false };
+        let exists = need.suppliers.iter().any(|&node| stack.graph[node].imported);
+        let Some(phases) = Phases::of(need.terms.phases.creates() && stays && !exists, destroys) else { return false };
         need.terms.phases = phases;
         if stays {
             need.suppliers.retain(|&node| !change(node).removed);

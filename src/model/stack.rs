@@ -90,6 +90,8 @@ pub struct Node {
     pub module: ModuleId,
     /// Has `count` or `for_each`.
     pub repeated: bool,
+    /// An `import` block adopts it, so it is there before anything is created.
+    pub imported: bool,
     pub change: Change,
 }
 
@@ -276,7 +278,7 @@ pub struct Diagnostic {
 impl Node {
     pub fn new(address: impl Into<Arc<str>>, kind: NodeKind, place: Option<Place>) -> Self {
         let (module, change) = Default::default();
-        Self { address: address.into(), kind, place, module, repeated: false, change }
+        Self { address: address.into(), kind, place, module, repeated: false, imported: false, change }
     }
 }
 

@@ -11,6 +11,10 @@ const UNKNOWN: &str = r#"variable "team" {}; variable "teams" { type = set(strin
 const SWITCH: &str = r#"variable "create" { default = false }"#;
 
 variations! {
+    an_imported_namespace_is_there_already: [
+        namespace("shop", r#""shop""#, ""), secret(r#""shop""#, ""),
+        r#"import { to = kubernetes_namespace.shop; id = "shop" }"#,
+    ] => [];
     a_resource_that_reads_itself: [resource("terraform_data.a", "input = terraform_data.a.id")] => [
         "error cycle terraform_data.a -> -",
     ];

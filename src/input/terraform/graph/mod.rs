@@ -213,8 +213,10 @@ impl<'a> Builder<'a> {
         for import in &tree.config(ROOT).imports {
             let module = import.calls.iter().try_fold(ROOT, |module, call| tree.child_named(module, call));
             let node = module.and_then(|module| Some(tree.node(module, tree.config(module).find(&import.resource)?)));
-            for (node, reference) in node.into_iter().flat_map(|node| import.references.iter().map(move |r| (node, r)))
-            {
+            let Some(node) = node else { continue };
+            // Of a repeated block, only some instances may be imported.
+            self.stack.graph[node].imported = !self.stack.graph[node].repeated;
+            for reference in &import.references {
                 self.connect(node, ROOT, reference);
             }
         }

@@ -64,8 +64,9 @@ impl<'a> Record<'a> {
                     record.add_undeclared(builder, address, entry, module, has_configuration)
                 }),
             };
-            let change = &mut builder.stack.graph[node].change;
-            *change = combined(*change, entry.change);
+            let block = &mut builder.stack.graph[node];
+            block.change = combined(block.change, entry.change);
+            block.imported |= entry.is_imported && !block.repeated;
             let key = record.note_keys(builder.tree, entry, node);
             builder.stack.graph[node].repeated |= entry.index.is_some();
             record.by_key.insert((node, key.clone()), record.instances.len());
