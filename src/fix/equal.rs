@@ -126,7 +126,7 @@ fn spell(steps: &[Step]) -> Option<(Vec<&str>, String)> {
                 names.push(name.as_str());
                 spelled += &format!(".{name}");
             }
-            Step::Index(Expr { kind: ExprKind::Number(index), .. }) => spelled += &format!("[{index}]"),
+            Step::Index(key) if let ExprKind::Number(index) = key.kind => spelled += &format!("[{index}]"),
             _ => return None,
         }
     }

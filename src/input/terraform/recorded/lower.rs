@@ -195,8 +195,8 @@ impl Lowering<'_> {
         let [Segment::Name(root), rest @ ..] = segments else { return None };
         let steps = rest.iter().map(|segment| match segment {
             Segment::Name(name) => Step::Attribute(SmolStr::new(name)),
-            Segment::Key(Value::Number(index)) => Step::Index(self.expr(ExprKind::Number(*index))),
-            Segment::Key(key) => Step::Index(self.expr(ExprKind::Text(key.as_str().unwrap_or_default().into()))),
+            Segment::Key(Value::Number(index)) => Step::Index(self.expr(ExprKind::Number(*index)).into()),
+            Segment::Key(key) => Step::Index(self.expr(ExprKind::Text(key.as_str().unwrap_or_default().into())).into()),
         });
         Some(self.expr(ExprKind::Path(SmolStr::new(root), steps.collect())))
     }

@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
     fn braces(&mut self, depth: usize) -> Parsed<Body> {
         let open = self.open(depth)?;
         let body = self.items(depth + 1)?;
-        self.scanner.close(open, "}").map(|()| body)
+        self.scanner.close(open, b'}').map(|()| body)
     }
 
     fn open(&mut self, depth: usize) -> Parsed<usize> {
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
                 break;
             }
         }
-        self.scanner.close(open, "]").map(|()| ExprKind::List(items.into()))
+        self.scanner.close(open, b']').map(|()| ExprKind::List(items.into()))
     }
 
     fn number(&mut self) -> Option<f64> {
@@ -222,10 +222,11 @@ impl<'a> Reader<'a> {
         builder.text(self.since(start));
         self.scanner.at += 2;
         let inside = self.scanner.at;
+        self.scanner.restart();
         self.scanner.expression(Lines::Many)?;
-        let range = inside..self.scanner.at;
-        self.scanner.close(inside - 1, "}")?;
-        builder.mark(Mark::Value(Lowering::new(&mut self.scanner, self.spans)?.expression(range)?), false, false);
+        let value = Lowering::new(&mut self.scanner, self.spans)?.expression()?;
+        self.scanner.close(inside - 1, b'}')?;
+        builder.mark(Mark::Value(value), false, false);
         Ok(self.scanner.at)
     }
 }

@@ -1,18 +1,18 @@
-//! Runs the parser crate on the text that `scan` prepared, and lowers its tree to ours.
+//! Lowers the parser crate's tree of a shape to our tree, with the words of the source.
 
 use std::ops::Range;
 
 use hcl::edit::expr::{self as syntax, BinaryOperator, Expression, TraversalOperator, UnaryOperator};
-use hcl::edit::structure::{self, Structure};
-use hcl::edit::template::{Directive, Element, Strip, Template};
-use hcl::edit::{Decorated, Ident, Span as Located, parser};
-use rustc_hash::FxHashMap;
+use hcl::edit::structure::{self, BlockLabel, Structure};
+use hcl::edit::template::{Directive, Element, Strip};
+use hcl::edit::{Decorated, Ident, Span as Located};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::scan::{Piece, Scanner};
+use super::scan::{Piece, Scanner, Shape};
 use super::text::{self, Builder, Mark, Style};
 use super::{Attribute, Block, Body, Expr, ExprKind, Failure, For, Loop, Operator, Parsed, Step, TemplatePart};
-use super::{chain, normalize};
+use super::{chain, grammar};
 use crate::source::{FileId, Span};
 
 /// How offsets in the parsed text become spans.
@@ -33,22 +33,37 @@ impl Spans {
     }
 }
 
+/// A whole file, one top-level item at a time.
+pub fn file(text: &str, spans: Spans) -> Parsed<Body> {
+    let mut scanner = Scanner::new(text);
+    scanner.skip_byte_order_mark();
+    let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
+    while scanner.next_item()? {
+        let mut lowering = Lowering::new(&mut scanner, spans)?;
+        lowering.items(&*grammar::body(lowering.shape)?, &mut attributes, &mut blocks);
+    }
+    let mut seen = FxHashSet::default();
+    match attributes.iter().find(|attribute| !seen.insert(&attribute.name)) {
+        Some(second) => Err(Failure::at(second.name_span.start as usize, grammar::SET_TWICE)),
+        None => Ok(Body { attributes: attributes.into(), blocks: blocks.into() }),
+    }
+}
+
 pub struct Lowering<'a> {
     source: &'a str,
-    copy: &'a [u8],
+    shape: &'a Shape,
     legacy: bool,
     spans: Spans,
-    /// Where the text that the crate last parsed starts.
-    base: usize,
-    /// By the offset of their placeholders.
+    /// By the offset at which they start.
     pieces: FxHashMap<usize, Expr>,
 }
 
 impl<'a> Lowering<'a> {
+    /// For what has been scanned since the shape was begun.
     pub fn new(scanner: &'a mut Scanner<'_>, spans: Spans) -> Parsed<Self> {
         let pieces = std::mem::take(&mut scanner.pieces);
-        let Scanner { source, ref copy, legacy, .. } = *scanner;
-        let mut lowering = Self { source, copy, legacy, spans, base: 0, pieces: FxHashMap::default() };
+        let Scanner { source, ref shape, legacy, .. } = *scanner;
+        let mut lowering = Self { source, shape, legacy, spans, pieces: FxHashMap::default() };
         for piece in pieces {
             let whole = lowering.piece(&piece)?;
             lowering.pieces.insert(piece.start, whole);
@@ -56,108 +71,103 @@ impl<'a> Lowering<'a> {
         Ok(lowering)
     }
 
-    pub fn file(mut self, batches: &[Range<usize>]) -> Parsed<Body> {
-        let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
-        for batch in batches {
-            let parsed = self.parse(&self.copy[batch.clone()], batch.start, parser::parse_body)?;
-            let body = self.body(&parsed);
-            attributes.extend(body.attributes);
-            blocks.extend(body.blocks);
-        }
-        Ok(normalize::body(attributes, blocks))
-    }
-
-    pub fn expression(mut self, range: Range<usize>) -> Parsed<Expr> {
-        self.operand(&self.copy[range.clone()], range.start)
+    pub fn expression(&mut self) -> Parsed<Expr> {
+        Ok(self.expr(&*grammar::expression(self.shape)?))
     }
 
     pub fn template(mut self) -> Parsed<Box<[TemplatePart]>> {
-        let parsed = self.parse(self.copy, 0, parser::parse_template)?;
+        let parsed = grammar::template(self.shape)?;
         Ok(self.builder(parsed.iter(), false).into_parts())
     }
 
-    fn parse<T>(&mut self, copy: &[u8], start: usize, parse: fn(&str) -> Result<T, parser::Error>) -> Parsed<T> {
-        self.base = start;
-        let text = str::from_utf8(copy).map_err(|error| Failure::at(start, error.to_string()))?;
-        parse(text).map_err(|error| Failure::at(start + error.location().offset(), plain(error.message())))
-    }
-
-    fn operand(&mut self, copy: &[u8], start: usize) -> Parsed<Expr> {
-        let indent = copy.len() - copy.trim_ascii_start().len();
-        let parsed = self.parse(copy.trim_ascii(), start + indent, parser::parse_expr)?;
-        Ok(self.expr(&parsed))
-    }
-
     fn piece(&mut self, piece: &Piece) -> Parsed<Expr> {
-        let mut ends = piece.signs.iter().map(|(_, sign)| sign.start - piece.start);
-        let mut operand = |start: usize| {
-            self.operand(&piece.copy[start - piece.start..ends.next().unwrap_or(piece.copy.len())], start)
-        };
-        let first = operand(piece.start)?;
-        let rest = piece.signs.iter().map(|(sign, range)| Ok((*sign, operand(range.end)?)));
-        Ok(chain::join(first, rest.collect::<Parsed<_>>()?))
+        let mut inner = Lowering { shape: &piece.first, pieces: std::mem::take(&mut self.pieces), ..*self };
+        let (first, mut rest) = (inner.expression()?, Vec::new());
+        for (sign, shape) in &piece.rest {
+            inner.shape = shape;
+            rest.push((*sign, inner.expression()?));
+        }
+        self.pieces = inner.pieces;
+        Ok(chain::join(first, rest))
     }
 
     fn range(&self, node: &impl Located) -> Range<usize> {
-        let range = node.span().unwrap_or_default();
-        self.base + range.start..self.base + range.end
+        self.shape.origin(tokens(node))
     }
 
     fn original(&self, range: Range<usize>) -> &'a str {
         self.source.get(range).unwrap_or_default()
     }
 
-    fn body(&mut self, body: &structure::Body) -> Body {
-        let count = body.iter().filter(|item| item.is_attribute()).count();
-        let (mut attributes, mut blocks) = (Vec::with_capacity(count), Vec::with_capacity(body.len() - count));
+    /// The name or number that ends a node.
+    fn word(&self, node: &impl Located) -> &'a str {
+        self.original(self.shape.token(tokens(node).end.saturating_sub(1)))
+    }
+
+    /// What lies between the quotes or markers of a string.
+    fn inside(&self, string: &impl Located) -> &'a str {
+        let Range { start, end } = tokens(string);
+        self.original(self.shape.token(start).end..self.shape.token(end.saturating_sub(1)).start)
+    }
+
+    fn quoted(&self, string: &impl Located) -> SmolStr {
+        text::decode(self.inside(string), Style { quoted: true, legacy: self.legacy }).into()
+    }
+
+    fn items(&mut self, body: &structure::Body, attributes: &mut Vec<Attribute>, blocks: &mut Vec<Block>) {
         for item in body {
             match item {
                 Structure::Attribute(attribute) => attributes.push(Attribute {
-                    name: name(&attribute.key),
+                    name: attribute.key.as_str().into(),
                     name_span: self.spans.of(self.range(&attribute.key)),
                     value: self.expr(&attribute.value),
                 }),
                 Structure::Block(block) => blocks.push(self.block(block)),
             }
         }
-        Body { attributes: attributes.into(), blocks: blocks.into() }
     }
 
     fn block(&mut self, block: &structure::Block) -> Block {
-        let kind = self.range(&block.ident);
-        let header_end = block.labels.last().map_or(kind.end, |label| self.range(label).end);
-        let open = header_end + memchr::memchr(b'{', &self.copy[header_end..]).unwrap_or_default();
+        let count = block.body.iter().filter(|item| item.is_attribute()).count();
+        let (mut attributes, mut blocks) = (Vec::with_capacity(count), Vec::with_capacity(block.body.len() - count));
+        self.items(&block.body, &mut attributes, &mut blocks);
+        let (whole, kind) = (tokens(block), tokens(&block.ident));
+        let brace = block.labels.last().map_or(kind.end, |label| tokens(label).end);
+        let label = |label: &BlockLabel| if label.is_string() { self.quoted(label) } else { self.word(label).into() };
         Block {
-            kind: name(&block.ident),
-            labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
-            header: self.spans.of(kind.start..header_end),
-            braces: self.spans.of(open..self.range(block).end),
-            body: self.body(&block.body),
+            kind: self.word(&block.ident).into(),
+            labels: block.labels.iter().map(label).collect(),
+            header: self.spans.of(self.shape.origin(whole.start..brace)),
+            braces: self.spans.of(self.shape.origin(brace..whole.end)),
+            body: Body { attributes: attributes.into(), blocks: blocks.into() },
         }
     }
 
     fn expr(&mut self, expression: &Expression) -> Expr {
         let range = self.range(expression);
-        let original = self.original(range.clone());
+        let starts_with = |mark: &str| self.original(range.clone()).starts_with(mark);
         let kind = match expression {
             Expression::Null(_) => ExprKind::Null,
             Expression::Bool(flag) => ExprKind::Bool(*flag.value()),
-            Expression::Number(_) => ExprKind::Number(number(original)),
+            Expression::Number(_) => ExprKind::Number(number(self.word(expression), starts_with("-"))),
+            Expression::String(_) if starts_with("\"") => ExprKind::Text(self.quoted(expression)),
             Expression::String(_) => {
-                // An empty heredoc has no quotes.
-                let raw = original.strip_prefix('"').and_then(|raw| raw.strip_suffix('"')).unwrap_or_default();
-                ExprKind::Text(text::decode(raw, Style { quoted: true, legacy: self.legacy }).into())
+                let mut builder = Builder::new(Style { quoted: false, legacy: self.legacy });
+                builder.text(self.inside(expression));
+                finish(builder, starts_with("<<-"))
             }
-            Expression::StringTemplate(template) => text::into_kind(self.builder(template.iter(), true).into_parts()),
-            Expression::HeredocTemplate(heredoc) => self.heredoc(&heredoc.template, original.starts_with("<<-")),
-            Expression::Array(items) if original.starts_with('{') => self.object(items),
-            Expression::Array(items) => ExprKind::List(items.iter().map(|item| self.expr(item)).collect()),
-            // The scan writes every object as a list.
-            Expression::Object(_) => ExprKind::Object(Box::default()),
+            Expression::StringTemplate(template) => {
+                let (quoted, indented) = (starts_with("\""), starts_with("<<-"));
+                finish(self.builder(template.iter(), quoted), indented)
+            }
+            Expression::Array(items) if starts_with("{") => self.object(items),
+            Expression::Array(items) => ExprKind::List(self.each(items.len(), items.iter())),
+            // A shape holds neither.
+            Expression::Object(_) | Expression::HeredocTemplate(_) => ExprKind::Null,
             Expression::Parenthesis(inner) => self.expr(inner.inner()).kind,
             Expression::Variable(variable) => match self.pieces.remove(&range.start) {
                 Some(piece) => return piece,
-                None => ExprKind::Path(name(variable), Box::default()),
+                None => ExprKind::Path(self.word(variable).into(), Box::default()),
             },
             Expression::Traversal(traversal) => self.traversal(traversal),
             Expression::FuncCall(call) => self.call(call),
@@ -180,9 +190,19 @@ impl<'a> Lowering<'a> {
         Box::new(expressions.map(|expression| self.expr(expression)))
     }
 
-    fn object(&mut self, items: &syntax::Array) -> ExprKind {
-        let pairs = items.iter().step_by(2).zip(items.iter().skip(1).step_by(2));
-        ExprKind::Object(pairs.map(|(key, value)| (self.key(key), self.expr(value))).collect())
+    /// The crate's iterators do not tell their length, and a tree is kept for the whole run.
+    fn each<'e>(&mut self, count: usize, expressions: impl Iterator<Item = &'e Expression>) -> Box<[Expr]> {
+        let mut lowered = Vec::with_capacity(count);
+        lowered.extend(expressions.map(|expression| self.expr(expression)));
+        lowered.into()
+    }
+
+    fn object(&mut self, list: &syntax::Array) -> ExprKind {
+        let (mut entries, mut items) = (Vec::with_capacity(list.len() / 2), list.iter());
+        while let Some((key, value)) = items.next().zip(items.next()) {
+            entries.push((self.key(key), self.expr(value)));
+        }
+        ExprKind::Object(entries.into())
     }
 
     fn key(&mut self, key: &Expression) -> Expr {
@@ -200,14 +220,12 @@ impl<'a> Lowering<'a> {
     fn traversal(&mut self, traversal: &syntax::Traversal) -> ExprKind {
         let mut steps = Vec::with_capacity(traversal.operators.len());
         for (index, step) in traversal.operators.iter().enumerate() {
-            let range = self.range(step);
             steps.push(match step.value() {
-                TraversalOperator::GetAttr(masked) => {
-                    Step::Attribute(self.original(range.end.saturating_sub(masked.as_str().len())..range.end).into())
-                }
-                TraversalOperator::Index(key) => Step::Index(self.expr(key)),
-                TraversalOperator::LegacyIndex(position) => {
-                    Step::Index(Expr { kind: ExprKind::Number(*position.value() as f64), span: self.spans.of(range) })
+                TraversalOperator::GetAttr(_) => Step::Attribute(self.word(step).into()),
+                TraversalOperator::Index(key) => Step::Index(Box::new(self.expr(key))),
+                TraversalOperator::LegacyIndex(_) => {
+                    let kind = ExprKind::Number(number(self.word(step), false));
+                    Step::Index(Box::new(Expr { kind, span: self.spans.of(self.range(step)) }))
                 }
                 TraversalOperator::FullSplat(_) => Step::Splat,
                 TraversalOperator::AttrSplat(_) => {
@@ -219,21 +237,22 @@ impl<'a> Lowering<'a> {
             });
         }
         match &traversal.expr {
-            Expression::Variable(root) => ExprKind::Path(name(root), steps.into()),
+            Expression::Variable(root) => ExprKind::Path(self.word(root).into(), steps.into()),
             other => ExprKind::Access(Box::new(self.expr(other)), steps.into()),
         }
     }
 
     fn call(&mut self, call: &syntax::FuncCall) -> ExprKind {
-        let namespace = call.name.namespace.iter().flat_map(|part| [part.as_str(), "::"]);
+        let namespace = call.name.namespace.iter().flat_map(|part| [self.word(part), "::"]);
         ExprKind::Call {
-            name: namespace.chain([call.name.name.as_str()]).collect(),
-            arguments: call.args.iter().map(|argument| self.expr(argument)).collect(),
+            name: namespace.chain([self.word(&call.name.name)]).collect(),
+            arguments: self.each(call.args.len(), call.args.iter()),
             expand_last: call.args.expand_final(),
         }
     }
 
     fn over(&mut self, key: Option<&Decorated<Ident>>, value: &Decorated<Ident>, collection: &Expression) -> Loop {
+        let name = |variable| self.word(variable).into();
         Loop { key: key.map(name), value: name(value), collection: self.expr(collection) }
     }
 
@@ -245,14 +264,6 @@ impl<'a> Lowering<'a> {
             grouped: parsed.grouping,
             condition: parsed.cond.as_ref().map(|condition| self.expr(&condition.expr)),
         }))
-    }
-
-    fn heredoc(&mut self, template: &Template, indented: bool) -> ExprKind {
-        let mut builder = self.builder(template.iter(), false);
-        if indented {
-            builder.dedent();
-        }
-        text::into_kind(builder.into_parts())
     }
 
     fn builder<'e>(&mut self, elements: impl Iterator<Item = &'e Element>, quoted: bool) -> Builder<'a> {
@@ -297,15 +308,22 @@ fn mark(builder: &mut Builder<'_>, mark: Mark, strip: Strip) {
     builder.mark(mark, strip.strip_start(), strip.strip_end());
 }
 
-fn name(identifier: &Decorated<Ident>) -> SmolStr {
-    identifier.as_str().into()
+fn finish(mut template: Builder<'_>, indented: bool) -> ExprKind {
+    if indented {
+        template.dedent();
+    }
+    text::into_kind(template.into_parts())
 }
 
-/// A literal, of which the crate makes a minus sign a part. What is beyond `f64` becomes its largest value.
-fn number(text: &str) -> f64 {
-    let digits = text.rsplit([' ', '\t', '\n', '/']).next().unwrap_or(text).trim_start_matches('-');
+/// Where a node is in its shape.
+fn tokens(node: &impl Located) -> Range<usize> {
+    node.span().unwrap_or_default()
+}
+
+/// The crate makes a minus sign part of a literal. What is beyond `f64` becomes its largest value.
+fn number(digits: &str, is_negative: bool) -> f64 {
     let size = digits.parse().unwrap_or(0.0_f64).min(f64::MAX);
-    if text.starts_with('-') { 0.0 - size } else { size }
+    if is_negative { 0.0 - size } else { size }
 }
 
 fn operator(parsed: BinaryOperator) -> Operator {
@@ -323,16 +341,5 @@ fn operator(parsed: BinaryOperator) -> Operator {
         BinaryOperator::Mul => Operator::Multiply,
         BinaryOperator::Div => Operator::Divide,
         BinaryOperator::Mod => Operator::Remainder,
-    }
-}
-
-/// Rewords the errors that the scan leaves to the crate.
-fn plain(message: &str) -> &str {
-    if message.contains("redefined attribute") {
-        "this argument is set twice in its block"
-    } else if message.contains("block body") || message.contains("expected newline") {
-        "a block of more than one line needs a line break after its `{` and before its `}`"
-    } else {
-        message
     }
 }

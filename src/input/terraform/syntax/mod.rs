@@ -5,11 +5,12 @@
 //! addresses in `depends_on`, `provider`, `providers` and `replace_triggered_by` are paths. A provider's nested
 //! block in JSON or 0.11 may be an attribute that holds an object.
 //!
-//! Native syntax goes through `scan`, the parser crate and `lower`. What that refuses may still be Terraform 0.11,
+//! Native syntax goes through `scan`, `grammar` and `lower`. What that refuses may still be Terraform 0.11,
 //! which `legacy` reads.
 
 mod chain;
 mod dialect;
+mod grammar;
 mod json;
 mod legacy;
 mod lower;
@@ -130,7 +131,7 @@ impl Parser {
             let (body, dialect) = if is_json(source) {
                 (json::variables(text, spans)?, Dialect::Json)
             } else {
-                let native = native_body(text, spans).map(|body| (body, Dialect::Neutral));
+                let native = lower::file(text, spans).map(|body| (body, Dialect::Neutral));
                 either(text, native, || legacy::body(text, spans))?
             };
             Ok(Arc::new(ParsedFile { source: source.clone(), body: normalize::without_blocks(body), dialect }))
@@ -147,7 +148,7 @@ impl Parser {
 pub fn expression(text: &str, at: Span) -> Result<Expr, SyntaxError> {
     let spans = Spans::All(at);
     let mut scanner = Scanner::new(text);
-    let parsed = scanner.whole_expression().and_then(|range| Lowering::new(&mut scanner, spans)?.expression(range));
+    let parsed = scanner.whole_expression().and_then(|()| Lowering::new(&mut scanner, spans)?.expression());
     parsed.map_err(|failure| failure.into_error(spans))
 }
 
@@ -162,14 +163,8 @@ fn any_template(text: &str, spans: Spans) -> Parsed<Box<[TemplatePart]>> {
     native.or_else(|failure| legacy::template(text, spans).map_err(|_| failure))
 }
 
-fn native_body(text: &str, spans: Spans) -> Parsed<Body> {
-    let mut scanner = Scanner::new(text);
-    let batches = scanner.file()?;
-    Lowering::new(&mut scanner, spans)?.file(&batches)
-}
-
 fn native_configuration(text: &str, spans: Spans) -> Parsed<(Body, Dialect)> {
-    let body = native_body(text, spans)?;
+    let body = lower::file(text, spans)?;
     if let Some(stray) = body.attributes.first() {
         return Err(Failure::at(stray.name_span.start as usize, "an argument cannot stand outside a block"));
     }

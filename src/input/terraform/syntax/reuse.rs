@@ -1,7 +1,7 @@
 //! Reads a trial edit by parsing only the blocks that it touches. Parsing is most of an audit's cost.
 
 use super::lower::Spans;
-use super::{Block, Body, Dialect, Expr, ExprKind, ParsedFile, Step, TemplatePart, native_body, normalize};
+use super::{Block, Body, Dialect, Expr, ExprKind, ParsedFile, Step, TemplatePart, lower, normalize};
 use crate::source::{FileId, SourceFile, Span};
 
 /// `None` if the file has to be parsed as a whole.
@@ -19,7 +19,7 @@ pub fn reparse(old: &ParsedFile, new: &SourceFile) -> Option<Body> {
     // Only whole lines read the same on their own as in the file.
     let is_whole = |text: &&str| (start == 0 || text.starts_with(['\r', '\n'])) && text.ends_with('\n');
     let edited = new.text.get(start..end).filter(is_whole).filter(|_| old.dialect == Dialect::Current)?;
-    let middle = native_body(edited, Spans::From(new.id, start)).ok().filter(|body| body.attributes.is_empty())?;
+    let middle = lower::file(edited, Spans::From(new.id, start)).ok().filter(|body| body.attributes.is_empty())?;
     let middle = normalize::configuration(middle, old.dialect).ok()?;
     let moved = |blocks: &[Block], by| {
         let mut blocks = blocks.to_vec();
@@ -82,7 +82,7 @@ impl Move {
     }
 
     fn steps(self, steps: &mut [Step]) {
-        self.all(steps.iter_mut().filter_map(|step| if let Step::Index(index) = step { Some(index) } else { None }));
+        self.all(steps.iter_mut().filter_map(|step| if let Step::Index(index) = step { Some(&mut **index) } else { None }));
     }
 
     fn parts(self, parts: &mut [TemplatePart]) {

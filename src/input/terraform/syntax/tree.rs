@@ -72,7 +72,7 @@ pub enum ExprKind {
 pub enum Step {
     Attribute(SmolStr),
     /// Also the legacy `.0`.
-    Index(Expr),
+    Index(Box<Expr>),
     /// `[*]`: all later steps apply to each element.
     Splat,
     /// `.*`: only the attributes and legacy indexes that follow apply to each element. It counts them.

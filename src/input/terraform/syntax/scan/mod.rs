@@ -1,32 +1,42 @@
-//! One quick pass that prepares native syntax for the parser crate.
+//! One quick pass that reduces native syntax to its [`Shape`], for the parser crate.
 //!
-//! The crate rejects or misreads some valid input, and takes exponential time to fail on some invalid input. So this
-//! pass stops at a broken expression with a plain message, and rewrites what the crate gets wrong in a copy of the
-//! text. Every rewrite keeps its length, so spans fit the original, from which `lower` takes all text and numbers.
+//! The crate rejects or misreads some valid input, takes exponential time to fail on some invalid input, and is slow
+//! on text. So this pass stops at a broken expression with a plain message, and gives the crate only the tokens.
+//! `lower` then takes all names, text and numbers from the source.
 //!
-//! | In the original | In the copy |
+//! | In the source | In the shape |
 //! |---|---|
-//! | Comments, a byte order mark, line breaks that mean nothing | Spaces |
+//! | Space, comments, a byte order mark, line breaks that mean nothing | Nothing |
+//! | A keyword or the name of an argument | The same |
+//! | Any other name | `a` |
+//! | A number | `0` |
+//! | Literal text | `x` beside an interpolation or directive, and otherwise nothing |
+//! | A heredoc | A string, since the crate misreads an empty one, and a line that only starts with the marker |
 //! | An object | A list of keys and values, since the crate refuses repeated keys and is quadratic in their number |
-//! | A number | Zeros |
-//! | An empty heredoc | A string |
-//! | A heredoc line that only starts with the marker | The marker is masked |
-//! | An expression beyond the crate's limits on depth | A placeholder; see [`Piece`] |
+//! | An expression beyond the crate's limits on depth | A name; see [`Piece`] |
 
 mod expression;
+mod shape;
 mod template;
-
-use std::ops::Range;
 
 pub use expression::{Piece, Sign};
 use hcl::edit::Ident;
+pub use shape::Shape;
 
 use super::{Failure, Parsed};
 
 /// How deep blocks, brackets and chained operators may nest. Real files reach about 30.
 const MAX_DEPTH: usize = 256;
-/// The crate's tree takes 30 times its source, so a file is parsed in runs of blocks of about this many bytes.
-const BATCH_BYTES: usize = 16 << 10;
+
+/// The bytes that may stand in a name, if it is ASCII.
+static IN_NAME: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+        byte += 1;
+    }
+    table
+};
 
 /// Whether a line break ends an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +48,8 @@ pub enum Lines {
 pub struct Scanner<'a> {
     pub source: &'a str,
     pub at: usize,
-    /// The rewritten text.
-    pub copy: Vec<u8>,
+    /// What has been scanned since `restart`.
+    pub shape: Shape,
     /// Inner pieces come first.
     pub pieces: Vec<Piece>,
     /// Follows the rules of Terraform 0.11's interpolations.
@@ -51,34 +61,34 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(source: &'a str) -> Self {
-        Self { source, at: 0, copy: source.into(), pieces: Vec::new(), legacy: false, depth: 0, misaligned: None }
+        let (shape, pieces) = Default::default();
+        Self { source, at: 0, shape, pieces, legacy: false, depth: 0, misaligned: None }
     }
 
-    /// Scans a whole file, and returns runs of its top-level items.
-    pub fn file(&mut self) -> Parsed<Vec<Range<usize>>> {
-        self.skip_byte_order_mark();
-        let (mut batches, mut start) = (Vec::new(), 0);
-        while self.skip_blank_lines()?.is_some() {
-            self.item()?;
-            if self.at - start >= BATCH_BYTES {
-                batches.push(start..self.at);
-                start = self.at;
-            }
-        }
-        batches.push(start..self.at);
-        Ok(batches)
+    /// Begins a new shape at the cursor.
+    pub fn restart(&mut self) {
+        self.shape.truncate(0);
+    }
+
+    /// Scans the next top-level item of a file into a new shape. False at the end of the file.
+    pub fn next_item(&mut self) -> Parsed<bool> {
+        self.restart();
+        if self.skip_space(Lines::Many)?.is_none() { Ok(false) } else { self.item().map(|()| true) }
     }
 
     /// An attribute or a block, up to the end of its line.
     fn item(&mut self) -> Parsed<()> {
-        let start = self.at;
-        if self.word().is_empty() {
+        let (start, name) = (self.at, self.word());
+        if name.is_empty() {
             return Err(self.expected("the name of an argument or block"));
         }
+        let origin = start..self.at;
         if self.skip_space(Lines::One)? == Some(b'=') {
-            self.at += 1;
+            self.shape.push(name, origin);
+            self.pass(b'=');
             self.expression(Lines::One)?;
         } else {
+            self.shape.push_byte(b'a', origin);
             self.labels()?;
             if self.peek() != Some(b'{') {
                 let failure = self.expected("`=` or `{`");
@@ -87,29 +97,37 @@ impl<'a> Scanner<'a> {
             self.nested(Self::block_body)?;
         }
         match self.skip_space(Lines::One)? {
-            None | Some(b'\n') => Ok(()),
-            Some(b'}') if self.depth > 0 => Ok(()),
-            Some(_) => Err(self.expected("the end of the line")),
+            Some(b'\n') => self.pass(b'\n'),
+            Some(b'}') if self.depth > 0 => {}
+            Some(_) => return Err(self.expected("the end of the line")),
+            None => {}
         }
+        Ok(())
     }
 
     fn labels(&mut self) -> Parsed<()> {
         loop {
-            if self.skip_space(Lines::One)? == Some(b'"') {
+            let (next, start) = (self.skip_space(Lines::One)?, self.at);
+            if next == Some(b'"') {
                 self.quoted()?;
             } else if self.word().is_empty() {
                 return Ok(());
+            } else {
+                self.shape.push(" a", start..self.at);
             }
         }
     }
 
     fn block_body(&mut self) -> Parsed<()> {
         let open = self.at;
-        self.at += 1;
-        while !matches!(self.skip_blank_lines()?, None | Some(b'}')) {
+        self.pass(b'{');
+        if self.skip_space(Lines::One)? == Some(b'\n') {
+            self.pass(b'\n');
+        }
+        while !matches!(self.skip_space(Lines::Many)?, None | Some(b'}')) {
             self.item()?;
         }
-        self.close(open, "}")
+        self.close(open, b'}')
     }
 
     pub fn nested<T>(&mut self, scan: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
@@ -123,20 +141,24 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes the bracket that closes the one at `open`.
-    pub fn close(&mut self, open: usize, bracket: &str) -> Parsed<()> {
-        let at = self.at;
-        if self.eat(bracket) {
-            if bracket == "}" && self.misaligned.is_none() && self.is_outdented(open, at) {
-                self.misaligned = Some(open);
-            }
-            return Ok(());
+    pub fn close(&mut self, open: usize, bracket: u8) -> Parsed<()> {
+        if self.peek() != Some(bracket) {
+            return Err(self.unclosed(open, char::from(bracket)));
         }
+        if bracket == b'}' && self.misaligned.is_none() && self.is_outdented(open, self.at) {
+            self.misaligned = Some(open);
+        }
+        self.pass(bracket);
+        Ok(())
+    }
+
+    fn unclosed(&self, open: usize, bracket: char) -> Failure {
         let offset = match self.peek() {
-            None => self.misaligned.filter(|&inner| inner > open && bracket == "}").unwrap_or(open),
+            None => self.misaligned.filter(|&inner| inner > open && bracket == '}').unwrap_or(open),
             Some(b')' | b']' | b'}') => open,
-            Some(_) => return Err(self.expected(&format!("`{bracket}`"))),
+            Some(_) => return self.expected(&format!("`{bracket}`")),
         };
-        Err(Failure { offset, reached: at, message: format!("this bracket is never closed; a `{bracket}` is missing") })
+        Failure { offset, reached: self.at, message: format!("this bracket is never closed; a `{bracket}` is missing") }
     }
 
     fn is_outdented(&self, open: usize, close: usize) -> bool {
@@ -149,6 +171,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The failure for what stands at the cursor. It quotes punctuation only, since a value may be a secret.
+    #[cold]
     pub fn expected(&self, what: &str) -> Failure {
         let rest = self.source.get(self.at..).unwrap_or_default();
         if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| rest.starts_with(marker)) {
@@ -179,15 +202,32 @@ impl<'a> Scanner<'a> {
         matches!(self.peek(), None | Some(b'\n'))
     }
 
+    #[inline]
     pub fn eat(&mut self, token: &str) -> bool {
         let found = self.rest().starts_with(token.as_bytes());
         self.at += if found { token.len() } else { 0 };
         found
     }
 
+    /// As `eat`, for a token that the crate is to see.
+    #[inline]
+    fn take(&mut self, token: &str) -> bool {
+        let (start, found) = (self.at, self.eat(token));
+        if found {
+            self.shape.push(token, start..self.at);
+        }
+        found
+    }
+
+    /// Takes one byte, for which the crate sees `token`.
+    fn pass(&mut self, token: u8) {
+        self.shape.push_byte(token, self.at..self.at + 1);
+        self.at += 1;
+    }
+
     fn require(&mut self, token: &str) -> Parsed<()> {
         self.skip_space(Lines::Many)?;
-        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 
     pub fn eat_while(&mut self, accept: impl Fn(u8) -> bool) -> usize {
@@ -207,71 +247,68 @@ impl<'a> Scanner<'a> {
 
     pub fn finish_word(&mut self, start: usize) {
         loop {
-            self.eat_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
-            let next = self.source.get(self.at..).and_then(|rest| rest.chars().next());
-            let Some(letter) = next.filter(|letter| !letter.is_ascii()) else { return };
-            if Ident::try_new(format!("{}{letter}", if self.at == start { "" } else { "_" })).is_err() {
+            self.eat_while(|byte| IN_NAME[usize::from(byte)]);
+            if self.peek().is_none_or(|byte| byte.is_ascii()) || !self.eat_wide_letter(self.at == start) {
                 return;
             }
-            self.at += letter.len_utf8();
         }
+    }
+
+    #[cold]
+    fn eat_wide_letter(&mut self, is_first: bool) -> bool {
+        let next = self.source.get(self.at..).and_then(|rest| rest.chars().next());
+        let fits = |letter: &char| Ident::try_new(format!("{}{letter}", if is_first { "" } else { "_" })).is_ok();
+        next.filter(fits).map(|letter| self.at += letter.len_utf8()).is_some()
     }
 
     fn keyword(&mut self, keyword: &str) -> Parsed<bool> {
         self.skip_space(Lines::Many)?;
         let start = self.at;
         let found = self.rest().starts_with(keyword.as_bytes()) && self.word() == keyword;
-        self.at = if found { self.at } else { start };
+        if found {
+            self.push_keyword(keyword, start);
+        } else {
+            self.at = start;
+        }
         Ok(found)
     }
 
-    fn overwrite(&mut self, range: Range<usize>, byte: u8) {
-        if let Some(bytes) = self.copy.get_mut(range) {
-            bytes.fill(byte);
+    fn push_keyword(&mut self, keyword: &str, start: usize) {
+        for token in [" ", keyword, " "] {
+            self.shape.push(token, start..self.at);
         }
-    }
-
-    /// Takes one byte, and writes another in its place.
-    fn replace(&mut self, byte: u8) {
-        self.overwrite(self.at..self.at + 1, byte);
-        self.at += 1;
     }
 
     pub fn skip_byte_order_mark(&mut self) {
-        if self.eat("\u{feff}") {
-            self.overwrite(0..self.at, b' ');
-        }
+        self.eat("\u{feff}");
     }
 
-    /// Blanks space and comments, and returns the byte after them.
+    /// Skips space and comments, and returns the byte after them.
+    #[inline]
     pub fn skip_space(&mut self, lines: Lines) -> Parsed<Option<u8>> {
         loop {
-            let rest = self.rest();
-            let length = match rest {
-                [b' ' | b'\t', ..] => {
-                    self.at += 1;
-                    continue;
-                }
-                [b'\r', b'\n', ..] => 1,
-                [b'\n', ..] if lines == Lines::Many => 1,
-                [b'#', ..] | [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-                [b'/', b'*', comment @ ..] => match memchr::memmem::find(comment, b"*/") {
-                    Some(length) => length + 4,
-                    None => return Err(Failure::at(self.at, "this comment is never closed; a `*/` is missing")),
-                },
-                _ => return Ok(rest.first().copied()),
-            };
-            self.overwrite(self.at..self.at + length, b' ');
-            self.at += length;
+            match self.peek() {
+                Some(b' ' | b'\t') => self.at += 1,
+                Some(b'\n') if lines == Lines::Many => self.at += 1,
+                Some(b'\r' | b'#' | b'/') if self.skip_comment()? => {}
+                next => return Ok(next),
+            }
         }
     }
 
-    /// As `skip_space`, but the line breaks stay.
-    fn skip_blank_lines(&mut self) -> Parsed<Option<u8>> {
-        while self.skip_space(Lines::One)? == Some(b'\n') {
-            self.at += 1;
-        }
-        Ok(self.peek())
+    /// Skips a comment, or the first half of a CRLF, and says whether there was one.
+    fn skip_comment(&mut self) -> Parsed<bool> {
+        let rest = self.rest();
+        self.at += match rest {
+            [b'\r', b'\n', ..] => 1,
+            [b'#', ..] | [b'/', b'/', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+            [b'/', b'*', comment @ ..] => match memchr::memmem::find(comment, b"*/") {
+                Some(length) => length + 4,
+                None => return Err(Failure::at(self.at, "this comment is never closed; a `*/` is missing")),
+            },
+            _ => return Ok(false),
+        };
+        Ok(true)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Scans strings, heredocs and template files.
 
-use super::super::{Failure, Parsed};
+use super::super::{Failure, Parsed, text};
 use super::expression::Depth;
 use super::{Lines, Scanner};
 
@@ -16,9 +16,16 @@ enum Directive {
 struct Progress {
     depth: Depth,
     open: Vec<(Directive, usize)>,
+    /// Where the literal text before the cursor began.
+    text_start: usize,
+    has_marks: bool,
 }
 
 impl Progress {
+    fn from(text_start: usize) -> Self {
+        Self { text_start, ..Self::default() }
+    }
+
     fn finish(self, reached: usize) -> Parsed<Depth> {
         let Some(&(directive, offset)) = self.open.last() else { return Ok(self.depth) };
         let end = if directive == Directive::For { "endfor" } else { "endif" };
@@ -34,24 +41,44 @@ impl Scanner<'_> {
             self.at += length;
             self.sequence(&mut progress)?;
         }
+        self.literal(&progress, self.source.len());
         progress.finish(self.source.len()).map(drop)
     }
 
     pub(super) fn quoted(&mut self) -> Parsed<Depth> {
-        let (open, mut progress) = (self.at, Progress::default());
-        self.at += 1;
+        let open = self.at;
+        self.pass(b'"');
+        let mut progress = Progress::from(self.at);
         loop {
             self.eat_while(|byte| !matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n'));
             match self.rest() {
                 [b'"', ..] => break,
                 [b'$' | b'%', ..] => self.sequence(&mut progress)?,
-                [b'\\', b'n' | b'r' | b't' | b'"' | b'\\' | b'u' | b'U', ..] => self.at += 2,
+                [b'\\', b'n' | b'r' | b't' | b'"' | b'\\' | b'u' | b'U', ..] => {
+                    let escape = self.source.get(self.at..).and_then(text::escape);
+                    self.at += escape.ok_or_else(|| self.bad_escape())?.1;
+                }
                 [b'\\', next, ..] if !b"\r\n".contains(next) => return Err(self.bad_escape()),
                 _ => return Err(self.unclosed_string(open)),
             }
         }
         self.at += 1;
+        self.end_string(progress, self.at - 1)
+    }
+
+    /// The closing quote or marker reaches from `text_end` to the cursor.
+    fn end_string(&mut self, progress: Progress, text_end: usize) -> Parsed<Depth> {
+        if progress.has_marks {
+            self.literal(&progress, text_end);
+        }
+        self.shape.push_byte(b'"', text_end..self.at);
         progress.finish(self.at)
+    }
+
+    fn literal(&mut self, progress: &Progress, end: usize) {
+        if progress.text_start < end {
+            self.shape.push_byte(b'x', progress.text_start..end);
+        }
     }
 
     pub fn bad_escape(&self) -> Failure {
@@ -76,57 +103,53 @@ impl Scanner<'_> {
     }
 
     pub(super) fn heredoc(&mut self) -> Parsed<Depth> {
-        let (open, mut progress) = (self.at, Progress::default());
+        let open = self.at;
         self.at += 2;
         self.eat("-");
         let marker = self.word();
         self.start_heredoc(marker)?;
-        if self.closing_marker(marker) {
-            self.overwrite(open..self.at, b' ');
-            self.overwrite(open..open + 1, b'"');
-            self.overwrite(self.at - 1..self.at, b'"');
-            return Ok(progress.depth);
-        }
-        while let Some(length) = memchr::memchr3(b'$', b'%', b'\n', self.rest()) {
-            self.at += length;
-            if !self.eat("\n") {
-                self.sequence(&mut progress)?;
-            } else if self.closing_marker(marker) {
-                return progress.finish(self.at);
+        self.shape.push_byte(b'"', open..self.at);
+        let mut progress = Progress::from(self.at);
+        loop {
+            let line_start = self.at;
+            if self.closing_marker(marker) {
+                return self.end_string(progress, line_start);
+            }
+            while !self.eat("\n") {
+                let length = memchr::memchr3(b'$', b'%', b'\n', self.rest());
+                self.at += length.ok_or_else(|| self.unclosed_heredoc(open))?;
+                if self.peek() != Some(b'\n') {
+                    self.sequence(&mut progress)?;
+                }
             }
         }
-        Err(self.unclosed_heredoc(open))
     }
 
-    /// At the start of a line, takes the marker if it stands alone, and masks it if it does not.
+    /// At the start of a line, takes the marker, and says whether it stands alone.
     fn closing_marker(&mut self, marker: &str) -> bool {
         self.eat_while(|byte| byte == b' ' || byte == b'\t');
-        if !self.eat(marker) {
-            return false;
-        }
-        let alone = self.rest().iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n');
-        if !alone {
-            self.overwrite(self.at - marker.len()..self.at, b'#');
-        }
-        alone
+        self.eat(marker) && self.rest().iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|&byte| byte == b'\n')
     }
 
     /// Takes what starts with `$` or `%`.
     fn sequence(&mut self, progress: &mut Progress) -> Parsed<()> {
         let open = self.at;
         match self.rest() {
-            [b'%', ..] if self.legacy => self.replace(b' '),
+            [b'%', ..] if self.legacy => self.at += 1,
             [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => self.at += 3,
-            [sigil, b'{', ..] => {
-                self.at += 2;
-                self.eat("~");
-                let depth = if *sigil == b'$' { self.expression(Lines::Many) } else { self.directive(open, progress) };
+            &[sigil, b'{', ..] => {
+                self.literal(progress, open);
+                self.pass(sigil);
+                self.pass(b'{');
+                self.take("~");
+                let depth = if sigil == b'$' { self.expression(Lines::Many) } else { self.directive(open, progress) };
                 progress.depth.include(depth?.plus(progress.open.len()));
                 self.skip_space(Lines::Many)?;
-                self.eat("~");
-                if !self.eat("}") {
+                self.take("~");
+                if !self.take("}") {
                     return Err(Failure { offset: open, ..self.expected("`}` to close this interpolation") });
                 }
+                (progress.text_start, progress.has_marks) = (self.at, true);
             }
             _ => self.at += 1,
         }
@@ -135,7 +158,9 @@ impl Scanner<'_> {
 
     fn directive(&mut self, open: usize, progress: &mut Progress) -> Parsed<Depth> {
         self.skip_space(Lines::Many)?;
-        match (self.word(), progress.open.last_mut()) {
+        let (start, keyword) = (self.at, self.word());
+        self.push_keyword(keyword, start);
+        match (keyword, progress.open.last_mut()) {
             ("if", _) => {
                 progress.open.push((Directive::If, open));
                 return self.expression(Lines::Many);
