@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::order::{Edges, Order};
 use super::{Hazard, Judgement, Remedy, Story, Verdict};
@@ -49,11 +50,21 @@ fn pairs(needs: &[Need<'_>]) -> Vec<(NodeId, NodeId)> {
     needs.iter().flat_map(|need| need.suppliers.iter().map(|&supplier| (need.by, supplier))).collect()
 }
 
+/// For each module, whether its call or one around it has `count` or `for_each`.
+fn repeated_modules(stack: &Stack) -> Vec<bool> {
+    let mut repeated: Vec<bool> = Vec::with_capacity(stack.modules.len());
+    for module in &stack.modules {
+        let inherited = module.parent.and_then(|parent| repeated.get(parent.0 as usize)) == Some(&true);
+        repeated.push(inherited || module.call.is_some_and(|call| stack.graph[call].repeated));
+    }
+    repeated
+}
+
 /// Narrows each need to the phases that can still happen, and drops repeats from the instances of one block.
 fn relevant<'a>(stack: &Stack, mut needs: Vec<Need<'a>>) -> Vec<Need<'a>> {
     let change = |node: NodeId| stack.graph[node].change;
     let creates_only = stack.engine.behaviour().creates_only;
-    let mut seen = FxHashSet::default();
+    let (mut seen, repeated) = (FxHashSet::default(), repeated_modules(stack));
     needs.retain_mut(|need| {
         let by = change(need.by);
         // What has left the configuration is never created again, and matters only if both ends go in this plan.
@@ -66,10 +77,10 @@ fn relevant<'a>(stack: &Stack, mut needs: Vec<Need<'a>>) -> Vec<Need<'a>> {
         let Some(phases) = Phases::of(need.terms.phases.creates() && stays && !exists, destroys) else { return false };
         need.terms.phases = phases;
         if stays {
-            need.suppliers.retain(|&node| !change(node).removed);
+            need.suppliers.retain(|node| !change(*node).removed);
         }
-        let is_alone =
-            !stack.graph[need.by].repeated && stack.graph[need.by].module.0 == 0 && need.suppliers.len() == 1;
+        let block = &stack.graph[need.by];
+        let is_alone = !block.repeated && !repeated[block.module.0 as usize] && need.suppliers.len() == 1;
         is_alone
             || seen.insert((
                 need.rule.id,
@@ -106,7 +117,7 @@ impl Judge<'_> {
         let mut answers = self.order.phases(&pairs(&needs), Edges::Certain).into_iter();
         let mut unmet = Vec::new();
         for mut need in needs {
-            let covered: Vec<_> = answers.by_ref().take(need.suppliers.len()).collect();
+            let covered: SmallVec<[_; 8]> = answers.by_ref().take(need.suppliers.len()).collect();
             if let Some(phases) = without(need.terms.phases, covered.iter().copied()) {
                 need.terms.phases = phases;
                 unmet.push(need);

@@ -56,7 +56,7 @@ pub(super) fn edited(file: &SourceFile, edits: &[&Edit]) -> Vec<u8> {
 }
 
 fn edited_part(file: &SourceFile, part: Range<usize>, edits: &[&Edit]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(part.len());
+    let mut bytes = Vec::with_capacity(part.len() + edits.iter().map(|edit| edit.text.len()).sum::<usize>());
     let mut next = part.start;
     for edit in edits {
         bytes.extend(slice(file, next..edit.span.start as usize));

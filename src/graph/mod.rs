@@ -3,6 +3,7 @@
 //! Each function takes a filter that says which edges count.
 
 mod reach;
+mod successors;
 
 use std::collections::VecDeque;
 

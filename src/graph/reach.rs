@@ -1,7 +1,8 @@
 //! Answers many "does A lead to B?" questions without building the closure.
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
+
+use super::successors::{self, Successors};
 
 /// How many components a single question may visit before it joins a sweep.
 const LOCAL_SEARCH_STEPS: usize = 64;
@@ -9,45 +10,25 @@ const LOCAL_SEARCH_STEPS: usize = 64;
 /// The graph of components, numbered so that every edge leads to a lower number.
 pub struct Reach {
     component_of: Vec<u32>,
-    /// The targets of component `c` are `targets[starts[c]..starts[c + 1]]`.
-    starts: Vec<u32>,
-    targets: Vec<u32>,
+    components: Successors,
     cycles: Vec<Vec<NodeIndex>>,
 }
 
 impl Reach {
     pub fn new<N, E>(graph: &DiGraph<N, E>, counts: impl Fn(&E) -> bool) -> Self {
-        let components = super::components(graph, &counts);
-        let mut component_of = vec![0; graph.node_count()];
-        for (number, component) in components.iter().enumerate() {
-            for node in component {
-                component_of[node.index()] = number as u32;
-            }
-        }
-        let (mut starts, mut targets, mut cycles) = (vec![0], Vec::new(), Vec::new());
-        for (number, component) in components.into_iter().enumerate() {
-            let mut cyclic = false;
-            for edge in component.iter().flat_map(|&node| graph.edges(node)).filter(|edge| counts(edge.weight())) {
-                match component_of[edge.target().index()] {
-                    target if target == number as u32 => cyclic = true,
-                    target => targets.push(target),
-                }
-            }
-            starts.push(targets.len() as u32);
-            if cyclic {
-                cycles.push(component);
-            }
-        }
-        Self { component_of, starts, targets, cycles }
+        let edges = successors::pairs(graph, &counts);
+        let acyclic = Successors::new(graph.node_count(), || edges.iter().copied()).numbering();
+        let (component_of, cycles) = acyclic.map_or_else(|| condense(graph, &counts), |numbers| (numbers, Vec::new()));
+        let between = || {
+            let ends = edges.iter().map(|&(from, to)| (component_of[from as usize], component_of[to as usize]));
+            ends.filter(|(from, to)| from != to)
+        };
+        Self { components: Successors::new(graph.node_count(), between), component_of, cycles }
     }
 
     /// The nodes of each group that leads back to itself.
     pub fn cycles(&self) -> &[Vec<NodeIndex>] {
         &self.cycles
-    }
-
-    fn targets(&self, component: u32) -> &[u32] {
-        &self.targets[self.starts[component as usize] as usize..self.starts[component as usize + 1] as usize]
     }
 
     /// For each pair, whether the first leads to the second. A node leads to itself.
@@ -80,7 +61,7 @@ impl Reach {
         seen.push(from);
         let mut next = 0;
         while let Some(&component) = seen.get(next) {
-            let targets = self.targets(component);
+            let targets = self.components.of(component);
             if seen.len() + targets.len() > LOCAL_SEARCH_STEPS {
                 return None;
             }
@@ -104,7 +85,7 @@ impl Reach {
             masks[(to - low) as usize] |= 1 << bit;
         }
         for component in low..=high {
-            let inherited = self.targets(component).iter().filter(|&&target| target >= low);
+            let inherited = self.components.of(component).iter().filter(|&&target| target >= low);
             masks[(component - low) as usize] |=
                 inherited.fold(0, |mask, target| mask | masks[(target - low) as usize]);
         }
@@ -114,14 +95,14 @@ impl Reach {
     }
 
     pub(super) fn longest_paths(&self, is_step: impl Fn(NodeIndex) -> bool, against_edges: bool) -> Vec<u32> {
-        let count = self.starts.len() - 1;
+        let count = self.components.node_count();
         let (mut steps, mut lengths) = (vec![0; count], vec![0; count]);
         for (node, &component) in self.component_of.iter().enumerate() {
             steps[component as usize] |= u32::from(is_step(NodeIndex::new(node)));
         }
         for turn in 0..count {
             let component = if against_edges { count - 1 - turn } else { turn };
-            for &target in self.targets(component as u32) {
+            for &target in self.components.of(component as u32) {
                 let (from, to) =
                     if against_edges { (component, target as usize) } else { (target as usize, component) };
                 lengths[to] = u32::max(lengths[to], lengths[from] + steps[from]);
@@ -129,6 +110,17 @@ impl Reach {
         }
         self.component_of.iter().map(|&component| lengths[component as usize]).collect()
     }
+}
+
+/// The number of each node's component, and the components that are cycles.
+fn condense<N, E>(graph: &DiGraph<N, E>, counts: &impl Fn(&E) -> bool) -> (Vec<u32>, Vec<Vec<NodeIndex>>) {
+    let (mut components, mut component_of) = (super::components(graph, counts), vec![0; graph.node_count()]);
+    for (component, number) in components.iter().zip(0..) {
+        component.iter().for_each(|node| component_of[node.index()] = number);
+    }
+    let loops = |&node: &NodeIndex| graph.edges_connecting(node, node).any(|edge| counts(edge.weight()));
+    components.retain(|nodes| nodes.len() > 1 || nodes.iter().any(loops));
+    (component_of, components)
 }
 
 #[cfg(test)]

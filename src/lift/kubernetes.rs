@@ -1,6 +1,6 @@
 //! Lifts Kubernetes objects: typed resources, and manifests from any source.
 
-use smol_str::SmolStr;
+use smol_str::{SmolStr, SmolStrBuilder};
 
 use super::view::{Arguments, View};
 use super::{Lifter, spec};
@@ -28,15 +28,19 @@ const GROUPS: &[(&str, &[&str])] = &[
 fn kind_of(type_suffix: &str) -> SmolStr {
     let is_version =
         |word: &str| word.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let mut kind = String::new();
-    for word in type_suffix.split('_').filter(|word| !is_version(word)) {
+    let mut kind = SmolStrBuilder::new();
+    for word in type_suffix.split(['_']).filter(|word| !is_version(word)) {
         match word {
             "api" | "csi" => kind.push_str(&word.to_ascii_uppercase()),
             "daemonset" => kind.push_str("DaemonSet"),
-            _ => kind.extend(word.chars().enumerate().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c })),
+            _ => {
+                let mut letters = word.chars();
+                letters.next().into_iter().for_each(|first| kind.push(first.to_ascii_uppercase()));
+                kind.push_str(letters.as_str());
+            }
         }
     }
-    kind.into()
+    kind.finish()
 }
 
 fn default_namespace(metadata: &View<'_>) -> Name {

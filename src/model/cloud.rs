@@ -2,7 +2,7 @@
 
 use super::{Name, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cloud {
     pub kind: Kind,
     /// What others call it by: its name, id and ARN, as far as they are known.

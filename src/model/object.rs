@@ -6,7 +6,7 @@ use super::cloud::Cloud;
 use super::{Name, Value};
 use crate::knowledge::Pods;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Object {
     Kube(Box<Kube>),
     Release(Box<Release>),
@@ -36,7 +36,7 @@ pub enum Object {
     Cloud(Box<Cloud>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Kube {
     /// Empty for the core group.
     pub group: SmolStr,
@@ -71,7 +71,7 @@ pub enum Delivery {
     ChartIfServed,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Spec {
     #[default]
     Plain,
@@ -113,7 +113,7 @@ pub enum Spec {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
     pub role_kind: SmolStr,
     pub role: Option<Name>,
@@ -126,7 +126,7 @@ pub struct Account {
     pub namespace: Name,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
     pub account: Option<Name>,
     pub labels: Vec<(Name, Name)>,
@@ -142,7 +142,7 @@ pub struct Workload {
 }
 
 /// A Helm release or a managed add-on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Release {
     /// `None` where the provider's default applies.
     pub namespace: Option<Name>,
@@ -161,7 +161,7 @@ pub struct Release {
     pub manages_cloud: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Definitions {
     pub kinds: KindPattern,
     /// Destroying the instance leaves them in the cluster.
@@ -169,14 +169,14 @@ pub struct Definitions {
     pub certain: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Webhook {
     pub admits: Selector,
     /// Its Service, where the stack declares the webhook itself.
     pub backend: Option<Account>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Token {
     /// The account's name, or something that is computed from the account or from its token's Secret.
     pub account: Name,
@@ -184,7 +184,7 @@ pub struct Token {
 }
 
 /// A set of objects that a controller handles.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Selector {
     pub kinds: Vec<KindPattern>,
     /// If not empty, only objects of these ingress or load balancer classes.

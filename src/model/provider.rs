@@ -6,7 +6,7 @@ use super::{Name, NodeId, Value};
 pub struct ProviderId(pub u32);
 
 /// One for each configuration that an instance uses, implied ones too.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Provider {
     pub node: NodeId,
     /// The last part of the source address: `helm`, `kubernetes`, `kubectl`, `aws`, `google`.
@@ -25,7 +25,7 @@ impl Provider {
 }
 
 /// Made by `lift::provider`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProviderSettings {
     pub endpoint: Option<Name>,
     /// The path of a kubeconfig file.
@@ -44,7 +44,7 @@ pub struct ProviderSettings {
 }
 
 /// The arguments that only Helm 2 has.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TillerSettings {
     pub account: Option<Name>,
     pub namespace: Option<Name>,

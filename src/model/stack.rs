@@ -248,7 +248,7 @@ pub struct Module {
 }
 
 /// One instance of a node, with what it deploys. An instance without objects need not be listed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     pub node: NodeId,
     /// The keys of the enclosing modules and its own, such as `["a"][0]`; empty if nothing repeats.
@@ -257,7 +257,7 @@ pub struct Instance {
     pub presence: Presence,
     /// Conditions under which it exists, each with the truth it needs. Opposite guards exclude each other.
     pub guards: Vec<(Name, bool)>,
-    pub objects: Vec<Object>,
+    pub objects: Arc<[Object]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -290,7 +290,14 @@ impl Edge {
 
 impl Instance {
     pub fn new(node: NodeId, provider: Option<ProviderId>, objects: Vec<Object>) -> Self {
-        Self { node, key: Name::default(), provider, presence: Presence::Certain, guards: Vec::new(), objects }
+        Self {
+            node,
+            key: Name::default(),
+            provider,
+            presence: Presence::Certain,
+            guards: Vec::new(),
+            objects: objects.into(),
+        }
     }
 }
 

@@ -17,7 +17,7 @@ const ADVICE: &str = "Run the command on a file that holds built-in kinds only, 
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     for site in &all.sites {
-        for object in &site.instance.objects {
+        for object in site.instance.objects.iter() {
             if let Object::TypedCommand { verb, file, kinds } = object {
                 let subject = format!(
                     "runs `kubectl {verb}` on `{}`, which holds {}",

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::Rule;
 use super::inventory::Site;
 use crate::Severity;
@@ -9,11 +11,14 @@ use crate::audit::{Hazard, Remedy, SameValue, Story, Verdict};
 use crate::model::{NodeId, NodeKind, Phases, Presence, Stack};
 use crate::source::Place;
 
+/// Nearly every need has one.
+pub type Suppliers = SmallVec<[NodeId; 4]>;
+
 pub struct Need<'a> {
     pub rule: &'static Rule,
     pub by: NodeId,
     /// Any one will do. The first is the one to suggest.
-    pub suppliers: Vec<NodeId>,
+    pub suppliers: Suppliers,
     pub terms: Terms,
     /// Most needs are met, so their words are not written until they are wanted.
     pub story: Box<dyn Fn() -> Story + 'a>,
@@ -127,8 +132,8 @@ impl<'a> Found<'a> {
         let (by, graph) = (by.into(), &self.stack.graph);
         let is_managed =
             |site: &Site<'_>| matches!(graph[site.node()].kind, NodeKind::Resource | NodeKind::ModulePart { .. });
-        let mut sites: Vec<Site<'a>> = suppliers.into_iter().map(Into::into).filter(is_managed).collect();
-        sites.retain(|&site| !exclude_each_other(by, site));
+        let mut sites: SmallVec<[Site<'a>; 2]> = suppliers.into_iter().map(Into::into).filter(is_managed).collect();
+        sites.retain(|site| !exclude_each_other(by, *site));
         // Of suppliers that do equally well, the one in the same file is the one that the author had in mind.
         let file = |site: Site<'_>| graph[site.node()].place.as_ref().and_then(Place::file);
         sites.sort_by_key(|&site| {
@@ -148,13 +153,14 @@ impl<'a> Found<'a> {
             terms.level = terms.level.min(Severity::Warning);
             terms.reversed = if terms.reversed == Reversed::Fails { Reversed::Deliberate } else { terms.reversed };
         }
-        let mut suppliers: Vec<_> = sites.iter().map(Site::node).collect();
+        let mut suppliers: Suppliers = sites.iter().map(Site::node).collect();
         suppliers.dedup();
-        self.between(by.node(), suppliers, terms, story);
+        self.needs.push(Need { rule: self.rule, by: by.node(), suppliers, terms, story: Box::new(story) });
     }
 
     /// As `need`, for blocks rather than instances.
-    pub fn between(&mut self, by: NodeId, suppliers: Vec<NodeId>, terms: Terms, story: impl Fn() -> Story + 'a) {
+    pub fn between(&mut self, by: NodeId, supplier: NodeId, terms: Terms, story: impl Fn() -> Story + 'a) {
+        let suppliers = Suppliers::from_slice(&[supplier]);
         self.needs.push(Need { rule: self.rule, by, suppliers, terms, story: Box::new(story) });
     }
 

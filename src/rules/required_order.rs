@@ -33,7 +33,7 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         // What matches both patterns cannot follow all of its own kind.
         for by in matching(&order.dependent).into_iter().filter(|node| prerequisites.binary_search(node).is_err()) {
             for &prerequisite in &prerequisites {
-                found.between(by, vec![prerequisite], Terms::new(Severity::Error, Phases::Both), story);
+                found.between(by, prerequisite, Terms::new(Severity::Error, Phases::Both), story);
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::Severity;
 use crate::audit::Story;
 use crate::knowledge::version;
 use crate::model::object::{Account, Spec};
-use crate::model::{Match, Name, Object, Phases, Value};
+use crate::model::{Match, Name, Object, Phases, Provider, Value};
 
 rule!(
     "tiller-rbac",
@@ -45,6 +45,11 @@ struct Tiller<'a> {
     installers: Vec<Site<'a>>,
 }
 
+fn shows_helm_3(provider: &Provider) -> bool {
+    let is_late = |allowed: &String| version::within(allowed, ">=1") == Some(true);
+    provider.settings.tiller.is_none() && (provider.kind != "helm" || provider.version.as_ref().is_some_and(is_late))
+}
+
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let installers = installers(all);
     for installer in installers.iter().filter(|installer| installer.is_command) {
@@ -55,13 +60,10 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let mut tillers = FxHashMap::default();
     for &release in all.releases.iter().filter(|release| !release.is_addon) {
         let (site, provider) = (release.site, all.provider(release.site));
-        let tiller = tillers.entry(site.instance.provider).or_insert_with(|| tiller_of(all, site, &installers));
-        let uses_tiller = provider.is_some_and(|provider| provider.settings.tiller.is_some());
-        let is_helm_3 = provider.is_some_and(|provider| {
-            provider.kind != "helm"
-                || provider.version.as_ref().is_some_and(|allowed| version::within(allowed, ">=1") == Some(true))
+        let (tiller, remark) = &*tillers.entry(site.instance.provider).or_insert_with(|| {
+            (tiller_of(all, site, &installers), provider.is_some_and(shows_helm_3).then_some(HELM_3))
         });
-        let remark = (is_helm_3 && !uses_tiller).then_some(HELM_3);
+        let remark = *remark;
         let terms =
             Terms { provider: provider.map(|provider| provider.node), ..Terms::new(Severity::Error, Phases::Both) };
         if let Some(account) = &tiller.account {
@@ -76,6 +78,7 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
             );
         }
         found.need(site, tiller.installers.iter().copied(), terms, move || installer_story().remarking(remark));
+        let uses_tiller = provider.is_some_and(|provider| provider.settings.tiller.is_some());
         if all.behaviour.self_contained && uses_tiller && tiller.installers.is_empty() {
             let namespace = all.show(&tiller.namespace);
             let story = Story {

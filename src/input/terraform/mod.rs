@@ -4,6 +4,7 @@
 
 mod config;
 mod downloads;
+mod edited;
 mod eval;
 pub mod functions;
 mod graph;
@@ -16,6 +17,7 @@ mod variables;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use edited::{Unedited, read_edited};
 pub use recorded::read_recorded;
 pub use roots::find_roots;
 
@@ -69,7 +71,7 @@ fn read_source(workspace: &Workspace, tree: &Tree) -> Reading {
     let mut builder = start(workspace, tree, &variables, &mut reading);
     builder.stack.library = library;
     let inputs = Inputs { workspace, tree, variables: &variables, record: &Record::default(), library };
-    eval::deploy(inputs, &mut builder, &mut reading);
+    eval::deploy(inputs, &|_| true, &mut builder, &mut reading);
     Reading { stack: Some(builder.finish()), ..reading }
 }
 

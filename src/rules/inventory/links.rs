@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::few::Few;
 use super::{Item, Site};
 use crate::model::cloud::{Cloud, Kind, Link};
 use crate::model::{Instance, Name, NodeId, NodeKind, Object, Origin, Stack, Value};
@@ -22,8 +23,8 @@ pub struct Links<'a> {
     stack: &'a Stack,
     by_kind: FxHashMap<Kind, Vec<Found<'a>>>,
     by_name: FxHashMap<(Kind, Name), Vec<Found<'a>>>,
-    by_node: FxHashMap<NodeId, Vec<&'a Instance>>,
-    by_key: FxHashMap<(NodeId, Name), Vec<&'a Instance>>,
+    by_node: FxHashMap<NodeId, Few<&'a Instance>>,
+    by_key: FxHashMap<(NodeId, Name), Few<&'a Instance>>,
 }
 
 fn clouds(instance: &Instance) -> impl Iterator<Item = Found<'_>> {
@@ -44,6 +45,7 @@ impl<'a> Links<'a> {
     pub fn new(stack: &'a Stack) -> Self {
         let (by_kind, by_name, by_node, by_key) = Default::default();
         let mut links = Self { stack, by_kind, by_name, by_node, by_key };
+        links.by_node.reserve(stack.instances.len());
         for instance in &stack.instances {
             let owner = links.owner(instance);
             links.by_node.entry(owner).or_default().push(instance);
@@ -78,7 +80,7 @@ impl<'a> Links<'a> {
 
     fn instances(&self, node: NodeId, key: Option<&Name>) -> &[&'a Instance] {
         let exact = key.and_then(|key| self.by_key.get(&(node, key.clone())));
-        exact.or_else(|| self.by_node.get(&node)).map_or(&[], Vec::as_slice)
+        exact.or_else(|| self.by_node.get(&node)).map_or(&[], |found| found)
     }
 
     /// The objects of a kind in the same unread module as `part`.

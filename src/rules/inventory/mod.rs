@@ -1,6 +1,7 @@
 //! A stack's objects, indexed so that rules find suppliers by lookup rather than by search.
 
 mod clusters;
+mod few;
 mod links;
 mod rights;
 
@@ -9,6 +10,7 @@ use std::ops::Deref;
 use rustc_hash::FxHashMap;
 
 pub use self::clusters::{ClusterId, Clusters, Wiring};
+use self::few::Few;
 pub use self::links::{Links, Referrers, Target};
 use super::Settings;
 use crate::knowledge::version;
@@ -69,8 +71,15 @@ pub struct Inventory<'a> {
     pub sites: Vec<Site<'a>>,
     pub kubes: Vec<Item<'a, Kube>>,
     pub releases: Vec<Item<'a, Release>>,
-    by_name: FxHashMap<KubeKey<'a>, Vec<Item<'a, Kube>>>,
-    bindings_by_subject: FxHashMap<&'a Name, Vec<Item<'a, Kube>>>,
+    by_name: FxHashMap<KubeKey<'a>, Few<Item<'a, Kube>>>,
+    bindings_by_subject: FxHashMap<&'a Name, Few<Item<'a, Kube>>>,
+    /// By provider.
+    on_helm_2: Vec<bool>,
+}
+
+fn is_helm_2(provider: &Provider) -> bool {
+    let is_early = |allowed: &String| version::within(allowed, "<1") == Some(true);
+    provider.kind == "helm" && (provider.settings.tiller.is_some() || provider.version.as_ref().is_some_and(is_early))
 }
 
 impl<'a> Inventory<'a> {
@@ -80,10 +89,23 @@ impl<'a> Inventory<'a> {
         let sites = stack.instances.iter().map(|instance| clusters.site(instance, &links)).collect();
         let (kubes, releases, by_name, bindings_by_subject) = Default::default();
         let behaviour = stack.engine.behaviour();
-        let mut all =
-            Self { stack, settings, behaviour, links, clusters, sites, kubes, releases, by_name, bindings_by_subject };
+        let on_helm_2 = stack.providers.iter().map(is_helm_2).collect();
+        let mut all = Self {
+            stack,
+            settings,
+            behaviour,
+            links,
+            clusters,
+            sites,
+            kubes,
+            releases,
+            by_name,
+            bindings_by_subject,
+            on_helm_2,
+        };
         all.kubes = all.select(|object| if let Object::Kube(kube) = object { Some(&**kube) } else { None });
         all.releases = all.select(|object| if let Object::Release(release) = object { Some(&**release) } else { None });
+        all.by_name.reserve(all.kubes.len());
         for &kube in &all.kubes {
             if let Some(name) = &kube.name {
                 let key = (kube.site.cluster, kube.object.kind.as_str(), all.namespace(kube), name.clone());
@@ -107,7 +129,7 @@ impl<'a> Inventory<'a> {
 
     /// The objects of a kind with exactly this name. `namespace` is `None` for a kind that has none.
     pub fn named(&self, beside: Site<'a>, kind: &'a str, namespace: Option<Name>, name: &Name) -> &[Item<'a, Kube>] {
-        self.by_name.get(&(beside.cluster, kind, namespace, name.clone())).map_or(&[], Vec::as_slice)
+        self.by_name.get(&(beside.cluster, kind, namespace, name.clone())).map_or(&[], Few::deref)
     }
 
     pub fn provider(&self, site: Site<'a>) -> Option<&'a Provider> {
@@ -134,11 +156,7 @@ impl<'a> Inventory<'a> {
 
     /// Helm 2 creates a release's namespace if it is missing. An input that must declare its namespaces does not count.
     pub fn uses_helm_2(&self, site: Site<'a>) -> bool {
-        let is_early = |allowed: &String| version::within(allowed, "<1") == Some(true);
-        let provider = self.provider(site).filter(|provider| provider.kind == "helm" && !self.behaviour.self_contained);
-        provider.is_some_and(|provider| {
-            provider.settings.tiller.is_some() || provider.version.as_ref().is_some_and(is_early)
-        })
+        !self.behaviour.self_contained && site.instance.provider.is_some_and(|id| self.on_helm_2[id.0 as usize])
     }
 
     pub fn declares(&self, site: Site<'a>, kind: &str) -> bool {

@@ -28,8 +28,13 @@ impl<'a> Inventory<'a> {
             let certain = matches.filter(|&found| found != Match::Different).map(|found| found == Match::Same).max()?;
             (item.site.cluster == beside.cluster).then_some(Grant { item, binding, certain })
         };
-        let mut grants: Vec<_> =
-            self.bindings_by_subject.get(&account.name).into_iter().flatten().filter_map(grant).collect();
+        let mut grants: Vec<_> = self
+            .bindings_by_subject
+            .get(&account.name)
+            .into_iter()
+            .flat_map(|found| found.iter())
+            .filter_map(grant)
+            .collect();
         // Every namespace may have its own account of this name, so a certain match outweighs the others.
         if grants.iter().any(|grant| grant.certain) {
             grants.retain(|grant| grant.certain);
@@ -50,7 +55,7 @@ impl<'a> Inventory<'a> {
     /// The accounts behind a value that is computed from an account, a binding or a token.
     pub fn accounts_behind(&self, beside: Site<'a>, value: &Value) -> Vec<Account> {
         let mut accounts = Vec::new();
-        for object in self.links.sources(value).into_iter().flat_map(|(instance, _)| &instance.objects) {
+        for object in self.links.sources(value).into_iter().flat_map(|(instance, _)| instance.objects.iter()) {
             match object {
                 Object::Kube(kube) if kube.kind == "ServiceAccount" => {
                     let namespace = self.or_default_namespace(beside, kube.namespace.as_ref());
@@ -76,7 +81,7 @@ impl<'a> Inventory<'a> {
         };
         let name = secrets
             .chain(sources)
-            .flat_map(|instance| &instance.objects)
+            .flat_map(|instance| instance.objects.iter())
             .find_map(owner)
             .unwrap_or_else(|| name.clone());
         vec![Account { name, namespace: namespace.clone() }]

@@ -11,7 +11,10 @@ use crate::input::terraform::syntax::{Block, Expr, ExprKind, ParsedFile, Step};
 
 impl Config {
     pub fn decode(primary: &[Arc<ParsedFile>], overriding: &[Arc<ParsedFile>]) -> Self {
-        let mut config = Self { files: primary.len() + overriding.len(), ..Self::default() };
+        let files = || primary.iter().chain(overriding);
+        let count = |block: &Block| if block.kind == "locals" { block.body.attributes.len() } else { 1 };
+        let mut config = Self::with_capacity(files().flat_map(|file| &file.body.blocks).map(count).sum());
+        config.files = files().count();
         for file in primary {
             for item in items_of(file) {
                 config.declare(file, item);
@@ -20,22 +23,20 @@ impl Config {
         for item in overriding.iter().flat_map(items_of) {
             config.replace(item);
         }
-        let files = || primary.iter().chain(overriding);
         for block in files().flat_map(|file| file.body.blocks_of("terraform")) {
             config.read_settings(block);
         }
+        config.resolve();
         config.choose_providers();
-        config.resolve_references();
         let imports = files().flat_map(|file| file.body.blocks_of("import"));
         config.imports = imports.filter_map(|block| import(&config, block)).collect();
         config
     }
 
     fn declare(&mut self, file: &ParsedFile, item: Item) {
-        let (key, header) = (item.key.clone(), item.block.header);
-        if !self.add(item) {
+        if let Some(Item { key, block, .. }) = self.add(item) {
             let message = format!("{key} is declared twice, and only the first is audited");
-            self.notices.push(problem_at(&file.source, header, &message, "remove or rename one of them"));
+            self.notices.push(problem_at(&file.source, block.header, &message, "remove or rename one of them"));
         }
     }
 
@@ -60,7 +61,7 @@ impl Config {
         for index in 0..self.items.len() {
             let item = &self.items[index];
             if item.key.kind.is_resource() {
-                let named = item.argument("provider").and_then(|expr| self.choice_in(expr));
+                let named = item.provider_argument().and_then(|expr| self.choice_in(expr));
                 let implied = || self.choice(implied_provider(&item.key.family), SmolStr::default());
                 self.items[index].provider = Some(named.unwrap_or_else(implied));
             }
@@ -69,7 +70,7 @@ impl Config {
 }
 
 fn items_of(file: &Arc<ParsedFile>) -> Vec<Item> {
-    let mut items = Vec::new();
+    let mut items = Vec::with_capacity(file.body.blocks.len());
     for (index, block) in file.body.blocks.iter().enumerate() {
         let shared = || SharedBlock::InFile(file.clone(), index);
         match block.kind.as_str() {

@@ -4,21 +4,24 @@
 
 mod decode;
 pub mod files;
+mod key;
 mod overrides;
 mod references;
 
-use std::fmt;
+use std::hash::BuildHasher;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use hashbrown::HashTable;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
 
+pub use key::{Key, Kind};
 pub use overrides::field_of;
 pub use references::{Reference, Target, iterator_of};
 
-use super::syntax::{Block, Expr, ExprKind, ParsedFile, Step};
+use super::syntax::{Block, Expr, ExprKind, ParsedFile};
 use crate::input::Problem;
 use crate::source::{Place, Span};
 
@@ -28,7 +31,8 @@ const ITEMS_PER_TASK: usize = 512;
 #[derive(Debug, Default)]
 pub struct Config {
     pub items: Vec<Item>,
-    index: FxHashMap<Key, usize>,
+    /// Positions in `items`, by the hash of their keys.
+    index: HashTable<u32>,
     /// By the provider's local name.
     pub requirements: FxHashMap<SmolStr, Requirement>,
     pub imports: Vec<Import>,
@@ -40,28 +44,6 @@ pub struct Config {
     pub notices: Vec<Problem>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Resource,
-    Data,
-    Ephemeral,
-    Variable,
-    Local,
-    Output,
-    Call,
-    Provider,
-}
-
-/// An item's address within its module.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
-    pub kind: Kind,
-    /// A resource's type or a provider's local name. Otherwise empty.
-    pub family: SmolStr,
-    /// For a provider, its alias, which may be empty.
-    pub name: SmolStr,
-}
-
 #[derive(Debug)]
 pub struct Item {
     pub key: Key,
@@ -71,6 +53,8 @@ pub struct Item {
     /// The configuration that a resource asks for.
     pub provider: Option<ProviderChoice>,
     pub references: Box<[Reference]>,
+    pub is_repeated: bool,
+    names_provider: bool,
 }
 
 /// A block of a parsed file, or one that overrides or a plan made.
@@ -109,28 +93,42 @@ impl Config {
     }
 
     pub fn find(&self, key: &Key) -> Option<usize> {
-        self.index.get(key).copied()
+        self.look_up(key.borrowed())
     }
 
-    /// Returns false, and adds nothing, if the key is taken.
-    pub fn add(&mut self, item: Item) -> bool {
-        let fresh = *self.index.entry(item.key.clone()).or_insert(self.items.len()) == self.items.len();
-        if fresh {
-            self.items.push(item);
+    pub fn look_up(&self, key: Key<&str>) -> Option<usize> {
+        let found = self.index.find(FxBuildHasher.hash_one(key), |&at| self.items[at as usize].key.borrowed() == key);
+        found.map(|&at| at as usize)
+    }
+
+    fn with_capacity(items: usize) -> Self {
+        Self { items: Vec::with_capacity(items), index: HashTable::with_capacity(items), ..Self::default() }
+    }
+
+    /// Adds nothing, and gives the item back, if its key is taken.
+    pub fn add(&mut self, item: Item) -> Option<Item> {
+        if self.find(&item.key).is_some() {
+            return Some(item);
         }
-        fresh
+        let hash = |item: &Item| FxBuildHasher.hash_one(item.key.borrowed());
+        self.index.insert_unique(hash(&item), self.items.len() as u32, |&at| hash(&self.items[at as usize]));
+        self.items.push(item);
+        None
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (usize, &Item)> {
         self.items.iter().enumerate().filter(move |(_, item)| item.key.kind == kind)
     }
 
-    /// To be called once, after the last item is added.
-    pub fn resolve_references(&mut self) {
+    /// To be called once, after the last item is added. All that is needed of a block is read while it is in cache.
+    pub fn resolve(&mut self) {
         let items = self.items.par_iter().with_min_len(ITEMS_PER_TASK);
-        let found: Vec<_> = items.map(|item| references::of_item(self, item)).collect();
-        for (item, references) in self.items.iter_mut().zip(found) {
-            item.references = references;
+        let resolve = |found: &mut Vec<Reference>, item: &Item| {
+            (references::of_item(self, item, found), item.has_count_or_for_each(), item.argument("provider").is_some())
+        };
+        let resolved: Vec<_> = items.map_init(Vec::new, resolve).collect();
+        for (item, facts) in self.items.iter_mut().zip(resolved) {
+            (item.references, item.is_repeated, item.names_provider) = facts;
         }
     }
 
@@ -143,7 +141,9 @@ impl Config {
     /// As `choice`, for `helm` or `helm.other` as an expression.
     pub fn choice_in(&self, expr: &Expr) -> Option<ProviderChoice> {
         match &expr.kind {
-            ExprKind::Path(name, steps) => Some(self.choice(name, step_name(steps, 0).cloned().unwrap_or_default())),
+            ExprKind::Path(name, steps) => {
+                Some(self.choice(name, key::step_name(steps, 0).cloned().unwrap_or_default()))
+            }
             ExprKind::Text(text) => {
                 let (name, alias) = text.split_once('.').unwrap_or((text, ""));
                 Some(self.choice(name, alias.into()))
@@ -157,7 +157,7 @@ impl Config {
     }
 
     pub fn place(&self, item: &Item) -> Option<Place> {
-        let local = item.block.body.attributes.get(item.attribute).filter(|_| item.key.kind == Kind::Local);
+        let local = (item.key.kind == Kind::Local).then(|| item.block.body.attributes.get(item.attribute)).flatten();
         self.span(local.map_or(item.block.header, |attribute| attribute.name_span)).map(Place::Span)
     }
 }
@@ -185,68 +185,10 @@ impl ProviderChoice {
     }
 }
 
-fn step_name(steps: &[Step], index: usize) -> Option<&SmolStr> {
-    if let Step::Attribute(name) = steps.get(index)? { Some(name) } else { None }
-}
-
-impl Kind {
-    pub fn is_resource(self) -> bool {
-        matches!(self, Self::Resource | Self::Data | Self::Ephemeral)
-    }
-}
-
-impl Key {
-    pub fn new(kind: Kind, family: impl Into<SmolStr>, name: impl Into<SmolStr>) -> Self {
-        Self { kind, family: family.into(), name: name.into() }
-    }
-
-    pub fn named(kind: Kind, name: impl Into<SmolStr>) -> Self {
-        Self::new(kind, SmolStr::default(), name)
-    }
-
-    /// The item that a path refers to, and the steps that remain. `each.key` and its like refer to none.
-    pub fn in_path<'a>(root: &SmolStr, steps: &'a [Step]) -> Option<(Self, &'a [Step])> {
-        let first = step_name(steps, 0)?.clone();
-        let typed = |kind| Some((Self::new(kind, first.clone(), step_name(steps, 1)?.clone()), steps.get(2..)?));
-        let key = match root.as_str() {
-            "count" | "each" | "path" | "self" | "terraform" | "tofu" => return None,
-            "data" => return typed(Kind::Data),
-            "ephemeral" => return typed(Kind::Ephemeral),
-            "resource" => return typed(Kind::Resource),
-            "var" => Self::named(Kind::Variable, first),
-            "local" => Self::named(Kind::Local, first),
-            "module" => Self::named(Kind::Call, first),
-            _ => Self::new(Kind::Resource, root.clone(), first),
-        };
-        Some((key, steps.get(1..)?))
-    }
-
-    /// The full address, in the module that has the address `module`.
-    pub fn within(&self, module: &str) -> String {
-        if module.is_empty() { self.to_string() } else { format!("{module}.{self}") }
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let prefix = match self.kind {
-            Kind::Resource => "",
-            Kind::Data => "data.",
-            Kind::Ephemeral => "ephemeral.",
-            Kind::Variable => "var.",
-            Kind::Local => "local.",
-            Kind::Output => "output.",
-            Kind::Call => "module.",
-            Kind::Provider => "provider.",
-        };
-        let dot = if self.family.is_empty() || self.name.is_empty() { "" } else { "." };
-        [prefix, &self.family, dot, &self.name].into_iter().try_for_each(|part| formatter.write_str(part))
-    }
-}
-
 impl Item {
     pub fn new(key: Key, block: SharedBlock) -> Self {
-        Self { key, block, attribute: 0, provider: None, references: Box::default() }
+        let (references, is_repeated, names_provider) = Default::default();
+        Self { key, block, attribute: 0, provider: None, references, is_repeated, names_provider }
     }
 
     pub fn argument(&self, name: &str) -> Option<&Expr> {
@@ -261,7 +203,11 @@ impl Item {
         }
     }
 
-    pub fn is_repeated(&self) -> bool {
+    pub fn provider_argument(&self) -> Option<&Expr> {
+        self.names_provider.then(|| self.argument("provider")).flatten()
+    }
+
+    fn has_count_or_for_each(&self) -> bool {
         (self.key.kind.is_resource() || matches!(self.key.kind, Kind::Call | Kind::Provider))
             && self.argument("count").or_else(|| self.argument("for_each")).is_some()
     }

@@ -21,12 +21,13 @@ pub enum Target {
     /// By its index. A module call stands for everything in the module.
     Item(usize),
     /// One output of a module call.
-    Output(usize, SmolStr),
+    Output(u32, Box<SmolStr>),
     Undeclared(Box<Key>),
 }
 
-pub fn of_item(config: &Config, item: &Item) -> Box<[Reference]> {
-    let mut walk = Walk::new(config);
+/// `scratch` is an empty buffer, and is left so.
+pub fn of_item(config: &Config, item: &Item, scratch: &mut Vec<Reference>) -> Box<[Reference]> {
+    let mut walk = Walk::new(config, scratch);
     let body = &item.block.body;
     match item.key.kind {
         Kind::Local => item.value().into_iter().for_each(|value| walk.expr(value)),
@@ -41,7 +42,8 @@ pub fn of_item(config: &Config, item: &Item) -> Box<[Reference]> {
 }
 
 pub fn of_import(config: &Config, block: &Block) -> Box<[Reference]> {
-    let mut walk = Walk::new(config);
+    let mut scratch = Vec::new();
+    let mut walk = Walk::new(config, &mut scratch);
     for attribute in &block.body.attributes {
         if attribute.name == "to" { walk.indexes(&attribute.value) } else { walk.argument(attribute) }
     }
@@ -62,20 +64,20 @@ struct Walk<'a> {
     bound: Vec<&'a str>,
     reason: Reason,
     input: Option<u32>,
-    found: Vec<Reference>,
+    found: &'a mut Vec<Reference>,
 }
 
 impl<'a> Walk<'a> {
-    fn new(config: &'a Config) -> Self {
-        Self { config, bound: Vec::new(), reason: Reason::Reference, input: None, found: Vec::new() }
+    fn new(config: &'a Config, found: &'a mut Vec<Reference>) -> Self {
+        Self { config, bound: Vec::new(), reason: Reason::Reference, input: None, found }
     }
 
     /// One reference for each target: its `depends_on` item if it has one, or else the first.
-    fn finish(mut self) -> Box<[Reference]> {
+    fn finish(self) -> Box<[Reference]> {
         let rank = |reference: &Reference| (reference.reason != Reason::DependsOn, reference.span.start);
         self.found.sort_by(|a, b| (a.input, &a.target, rank(a)).cmp(&(b.input, &b.target, rank(b))));
         self.found.dedup_by(|a, b| a.input == b.input && a.target == b.target);
-        self.found.into()
+        self.found.drain(..).collect()
     }
 
     fn call(&mut self, body: &'a Body) {
@@ -197,10 +199,12 @@ impl<'a> Walk<'a> {
         let Some((key, rest)) = Key::in_path(root, steps).filter(|_| !self.bound.contains(&root.as_str())) else {
             return;
         };
-        let target = match (self.config.find(&key), single_output(rest)) {
-            (Some(call), Some(output)) if key.kind == Kind::Call => Target::Output(call, output.clone()),
+        let target = match (self.config.look_up(key), single_output(rest)) {
+            (Some(call), Some(output)) if key.kind == Kind::Call => {
+                Target::Output(call as u32, Box::new(output.clone()))
+            }
             (Some(item), _) => Target::Item(item),
-            (None, _) => Target::Undeclared(Box::new(key)),
+            (None, _) => Target::Undeclared(Box::new(key.owned())),
         };
         self.found.push(Reference { target, reason: self.reason, span, input: self.input });
     }

@@ -1,5 +1,7 @@
 //! Attributes, indexes, splats and iteration, over known and unknown values.
 
+use smallvec::SmallVec;
+
 use super::operators::{CONDITIONAL, is_empty, number};
 use super::scope::{Element, FrameId, Scope};
 use super::{Evaluator, Task};
@@ -50,12 +52,16 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            trail = trail.or_else(|| self.instance_in(&value).map(|instance| Trail { instance, keys: Vec::new() }));
+            if let Some(instance) = trail.is_none().then(|| self.instance_in(&value)).flatten() {
+                trail = Some(Trail { instance, keys: SmallVec::new() });
+            }
             value = match &mut trail {
                 Some(trail) => self.step_within(&value, key, trail),
                 None => self.index(&value, &key),
             };
-            trail = trail.filter(|_| !matches!(value, Value::Unknown(_)));
+            if matches!(value, Value::Unknown(_)) {
+                trail = None;
+            }
         }
         value
     }
@@ -81,7 +87,8 @@ impl Evaluator<'_> {
             _ => return Value::list(vec![self.plain(self.walk_from(value.clone(), trail, each, scope))]),
         };
         let results = items.into_iter().map(|Element { key, value }| {
-            let trail = trail.clone().map(|outer| Trail { keys: [outer.keys, vec![key]].concat(), ..outer });
+            let mut trail = trail.clone();
+            trail.iter_mut().for_each(|trail| trail.keys.push(key.clone()));
             self.plain(self.walk_from(value, trail, each, scope))
         });
         List::new(results.collect(), false, open).into()
@@ -270,5 +277,5 @@ impl Evaluator<'_> {
 #[derive(Clone)]
 struct Trail {
     instance: SymbolId,
-    keys: Vec<Value>,
+    keys: SmallVec<[Value; 4]>,
 }

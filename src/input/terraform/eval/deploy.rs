@@ -15,8 +15,13 @@ use crate::input::terraform::syntax::Body;
 use crate::lift::{self, Fields, Lifter};
 use crate::model::{Instance, ModuleId, ModulePart, Name, NodeId, Object, ProviderId, Value};
 
-/// Fills in the stack's instances and the settings of its providers.
-pub fn deploy(inputs: Inputs<'_>, builder: &mut Builder<'_>, reading: &mut Reading) {
+/// Fills in the instances of the wanted resources and of registry modules, and the settings of providers.
+pub fn deploy(
+    inputs: Inputs<'_>,
+    is_wanted: &dyn Fn(NodeId) -> bool,
+    builder: &mut Builder<'_>,
+    reading: &mut Reading,
+) {
     // This comes first, because it may put a provider to use, whose settings are then needed.
     let helm: FxHashMap<_, _> = inputs.tree.ids().filter_map(|id| Some((id, builder.helm_of(id)?))).collect();
     let stack = &mut builder.stack;
@@ -31,7 +36,7 @@ pub fn deploy(inputs: Inputs<'_>, builder: &mut Builder<'_>, reading: &mut Readi
         instances: Vec::new(),
         parts: Vec::new(),
     };
-    walk.modules();
+    walk.modules(is_wanted);
     walk.recorded_only();
     for &(id, (module, index)) in &builder.providers.declarations {
         if let Some((provider, &frame)) = stack.providers.get_mut(id.0 as usize).zip(walk.first_frames.get(&module)) {
@@ -67,7 +72,7 @@ struct Walk<'w, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn modules(&mut self) {
+    fn modules(&mut self, is_wanted: &dyn Fn(NodeId) -> bool) {
         let (evaluator, tree) = (self.evaluator, self.evaluator.inputs.tree);
         let mut frames = VecDeque::from([ROOT_FRAME]);
         while let Some(frame) = frames.pop_front().filter(|_| !evaluator.budget.is_spent()) {
@@ -75,7 +80,7 @@ impl Walk<'_, '_> {
             self.first_frames.entry(module).or_insert(frame);
             evaluator.budget.spend(tree.config(module).items.len());
             for (index, item) in tree.config(module).items.iter().enumerate() {
-                if item.key.kind.is_resource() {
+                if item.key.kind.is_resource() && is_wanted(tree.node(module, index)) {
                     self.resource(frame, index, item);
                 } else if let Some(child) = (item.key.kind == Kind::Call).then(|| tree.child(module, index)).flatten() {
                     let expansion = evaluator.expansion(frame, index);
@@ -95,7 +100,7 @@ impl Walk<'_, '_> {
             return;
         }
         let sole = evaluator.sole_member(frame, index);
-        if !item.is_repeated() && evaluator.inputs.record.keys(evaluator.node_of(&sole), &sole.key).is_none() {
+        if !item.is_repeated && evaluator.inputs.record.keys(evaluator.node_of(&sole), &sole.key).is_none() {
             return self.instance(&lifted_type, item, &sole);
         }
         for member in &evaluator.expansion(frame, index).members {
@@ -157,7 +162,7 @@ fn lifted_type(key: &Key) -> smol_str::SmolStr {
 
 fn instance_of(member: &Member, node: NodeId, provider: Option<ProviderId>, objects: Vec<Object>) -> Instance {
     let (key, guards) = (member.key.clone(), member.guards.to_vec());
-    Instance { node, key, provider, presence: member.presence, guards, objects }
+    Instance { node, key, provider, presence: member.presence, guards, objects: objects.into() }
 }
 
 /// The arguments of a block, each evaluated when it is asked for.

@@ -51,7 +51,7 @@ impl Search<'_, '_> {
                 self.require(inner, scope, truth);
             }
             ExprKind::Path(root, steps) if let Some((key, [])) = Key::in_path(root, steps) => {
-                if !self.follow(&key, scope, truth) {
+                if !self.follow(key, scope, truth) {
                     self.atom(expr, scope, truth);
                 }
             }
@@ -70,7 +70,7 @@ impl Search<'_, '_> {
     }
 
     /// Looks through a local, or a variable that the call sets.
-    fn follow(&mut self, key: &Key, scope: Scope<'_>, truth: bool) -> bool {
+    fn follow(&mut self, key: Key<&str>, scope: Scope<'_>, truth: bool) -> bool {
         let evaluator = self.evaluator;
         let frame = evaluator.frame(scope.frame);
         let found = match (key.kind, &frame.call) {
@@ -79,7 +79,7 @@ impl Search<'_, '_> {
                 local.map(|expr| (expr, Scope::of(scope.frame)))
             }
             (Kind::Variable, Some(call)) => {
-                evaluator.item(call.frame, call.item).argument(&key.name).map(|expr| (expr, Scope::inside(call)))
+                evaluator.item(call.frame, call.item).argument(key.name).map(|expr| (expr, Scope::inside(call)))
             }
             _ => None,
         };

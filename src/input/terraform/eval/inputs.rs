@@ -31,7 +31,7 @@ impl Evaluator<'_> {
                 if is_blank(&default) { typed(self.stand_in(variable, default)) } else { default }
             }
             Some((value, _)) => typed(value),
-            None => typed(self.outside(frame, &variable.key)),
+            None => typed(self.outside(frame, variable.key.borrowed())),
         };
         if flag(variable, "sensitive") == Some(true) { self.conceal(&value) } else { value }
     }
@@ -45,16 +45,16 @@ impl Evaluator<'_> {
             Some(Given::Argument(text)) if constraint.is_none_or(is_primitive) => Value::text(text.as_str()),
             Some(Given::Argument(text)) => match syntax::expression(text, variable.block.header) {
                 Ok(expr) => self.eval(&expr, scope),
-                Err(_) => self.outside(ROOT_FRAME, &variable.key),
+                Err(_) => self.outside(ROOT_FRAME, variable.key.borrowed()),
             },
-            None if variables.has_unknown_file => self.outside(ROOT_FRAME, &variable.key),
+            None if variables.has_unknown_file => self.outside(ROOT_FRAME, variable.key.borrowed()),
             None => return None,
         })
     }
 
     /// An empty default in a library is a placeholder for what a caller will give.
     fn stand_in(&self, variable: &Item, default: Value) -> Value {
-        let value = self.outside(ROOT_FRAME, &variable.key);
+        let value = self.outside(ROOT_FRAME, variable.key.borrowed());
         if let Value::Unknown(symbol) = value {
             self.symbols.set_default(symbol, default);
         }
@@ -111,9 +111,7 @@ impl Evaluator<'_> {
             Value::Number(_) if value.as_bool().is_none() => Vec::new(),
             _ => return value.clone(),
         };
-        let mut secrets = self.secrets.borrow_mut();
-        let next = secrets.len();
-        let serial = Value::Number(*secrets.entry(value.clone()).or_insert(next) as f64);
+        let serial = Value::Number(self.symbols.serial_of_secret(value) as f64);
         self.symbols.derive("concealed", [vec![serial], unknown_parts].concat())
     }
 }

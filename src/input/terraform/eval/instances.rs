@@ -9,7 +9,7 @@ use super::{Evaluator, Task};
 use crate::input::terraform::config::Item;
 use crate::input::terraform::recorded::instance_key;
 use crate::input::terraform::syntax::Expr;
-use crate::model::{List, Map, Origin, Presence, Value};
+use crate::model::{List, Map, Name, Origin, Presence, Value};
 
 #[derive(Debug, Default)]
 pub struct Expansion {
@@ -27,6 +27,7 @@ pub struct Repetition {
 }
 
 impl Evaluator<'_> {
+    /// For a module call, or a resource that repeats.
     pub(super) fn expansion(&self, frame: FrameId, index: usize) -> Rc<Expansion> {
         self.settle(|| self.demand(Task::Item(frame, index)));
         self.expansions.borrow().get(&(frame, index)).cloned().unwrap_or_default()
@@ -37,7 +38,7 @@ impl Evaluator<'_> {
         match &self.frame(frame).call {
             Some(call) => Member { frame, item, each: None, ..Member::clone(call) },
             None => {
-                let (key, guards) = Default::default();
+                let (key, guards) = (Name::default(), self.no_guards.clone());
                 Member { frame, item, key, each: None, presence: Presence::Certain, guards }
             }
         }
@@ -50,6 +51,7 @@ impl Evaluator<'_> {
         let repetition = self.recorded_repetition(&base, item).or_else(|| self.repetition(item, Scope::of(frame)));
         let members = match &repetition {
             Some(repetition) => self.repeat_member(base, item, repetition),
+            None if item.key.kind.is_resource() => return self.whole(Rc::new(base)),
             None => vec![Rc::new(base)],
         };
         if self.is_unwinding() {

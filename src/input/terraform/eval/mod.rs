@@ -33,7 +33,7 @@ use super::recorded::Record;
 use super::tree::{ROOT, Tree};
 use super::variables::Variables;
 use crate::input::Workspace;
-use crate::model::{SymbolId, Symbols, Value};
+use crate::model::{Name, SymbolId, Symbols, Value};
 
 /// Past this depth, a value that is not yet known is worked out first, from an empty stack.
 const POSTPONE_DEPTH: u32 = 150;
@@ -63,8 +63,8 @@ struct Evaluator<'a> {
     members: RefCell<FxHashMap<SymbolId, Rc<Member>>>,
     /// Unknowns that are known to be sets, whose keys equal their values.
     sets: RefCell<FxHashSet<SymbolId>>,
-    /// A serial number for each concealed value.
-    secrets: RefCell<FxHashMap<Value, usize>>,
+    /// Shared, since even an empty `Rc` is an allocation.
+    no_guards: Rc<[(Name, bool)]>,
 }
 
 /// A value that is worked out once.
@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
             expansions: RefCell::default(),
             members: RefCell::default(),
             sets: RefCell::default(),
-            secrets: RefCell::default(),
+            no_guards: Rc::default(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! The arguments and nested blocks of a resource, and its attributes as others see them.
 
+use smallvec::SmallVec;
+
 use super::Evaluator;
 use super::scope::{Element, Scope};
 use crate::input::terraform::config::{Kind, field_of, iterator_of};
@@ -30,7 +32,7 @@ impl Evaluator<'_> {
             return Value::Null;
         }
         self.descend(|| {
-            let (mut items, mut open) = (Vec::new(), false);
+            let (mut items, mut open) = (Vec::with_capacity(1), false);
             for block in blocks {
                 if block.kind == "dynamic" {
                     open |= self.dynamic(block, scope, &mut items);
@@ -43,7 +45,7 @@ impl Evaluator<'_> {
     }
 
     fn body(&self, body: &Body, scope: Scope<'_>) -> Value {
-        let mut kinds: Vec<_> = body.blocks.iter().map(field_of).collect();
+        let mut kinds: SmallVec<[_; 8]> = body.blocks.iter().map(field_of).collect();
         kinds.sort_unstable();
         kinds.dedup();
         let attributes = body.attributes.iter().map(|it| (Name::from(it.name.clone()), self.eval(&it.value, scope)));

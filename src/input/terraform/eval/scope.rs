@@ -95,8 +95,8 @@ impl<'a> Evaluator<'a> {
         self.inputs.tree.item(self.module(frame), index)
     }
 
-    pub(super) fn find(&self, frame: FrameId, key: &Key) -> Option<usize> {
-        self.inputs.tree.config(self.module(frame)).find(key)
+    pub(super) fn find(&self, frame: FrameId, key: Key<&str>) -> Option<usize> {
+        self.inputs.tree.config(self.module(frame)).look_up(key)
     }
 
     pub(super) fn node_of(&self, member: &Member) -> NodeId {
@@ -111,7 +111,7 @@ impl<'a> Evaluator<'a> {
             return self.walk(self.index(variables, &Value::text(root.clone())), steps, scope);
         }
         if let Some((key, rest)) = Key::in_path(root, steps) {
-            return self.plain(self.walk(self.referent(&key, scope), rest, scope));
+            return self.plain(self.walk(self.referent(key, scope), rest, scope));
         }
         match (root.as_str(), scope.member, steps) {
             ("self", Some(member), _) => self.walk(self.whole(Rc::new(member.clone())), steps, scope),
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn referent(&self, key: &Key, scope: Scope<'_>) -> Value {
+    fn referent(&self, key: Key<&str>, scope: Scope<'_>) -> Value {
         let Some(index) = self.find(scope.frame, key) else { return self.outside(scope.frame, key) };
         let (value, marks) = self.observe(|| self.demand(Task::Item(scope.frame, index)));
         if scope.hopeful && marks.defaulted && matches!(key.kind, Kind::Local | Kind::Variable) && is_empty(&value) {
@@ -130,9 +130,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// An unknown that goes by its address, such as a variable without a value or something undeclared.
-    pub(super) fn outside(&self, frame: FrameId, key: &Key) -> Value {
+    pub(super) fn outside(&self, frame: FrameId, key: Key<&str>) -> Value {
         let frame = self.frame(frame);
-        let address = key.within(&self.inputs.tree.module(frame.module).facts.address);
+        let address = key.parts(&self.inputs.tree.module(frame.module).facts.address).concat();
         let value = self.symbols.input(&address);
         match frame.call.as_ref().filter(|call| !call.key.raw().is_empty()) {
             Some(call) => self.symbols.derive("instance", vec![value, Value::text(call.key.clone())]),
@@ -155,10 +155,10 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn output(&self, frame: FrameId, name: &str) -> Value {
-        let key = Key::named(Kind::Output, name);
-        match self.find(frame, &key) {
+        let key = Key { kind: Kind::Output, family: "", name };
+        match self.find(frame, key) {
             Some(index) => self.demand(Task::Item(frame, index)),
-            None => self.fail("output", vec![self.outside(frame, &key)]),
+            None => self.fail("output", vec![self.outside(frame, key)]),
         }
     }
 

@@ -7,7 +7,7 @@ mod gaps;
 mod providers;
 mod unread;
 
-use petgraph::graph::EdgeIndex;
+use petgraph::graph::{DiGraph, EdgeIndex};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
@@ -35,8 +35,20 @@ pub struct Builder<'a> {
     inferred: Vec<(EdgeIndex, Option<GapId>)>,
 }
 
+/// Growing a large graph would copy it. Room that stays unused is never touched.
+fn with_room_for(tree: &Tree) -> DiGraph<Node, Edge> {
+    const SPARE: usize = 64;
+    let edges_of = |module: ModuleId| {
+        let to_bounds = if module == ROOT { 0 } else { 2 };
+        tree.config(module).items.iter().map(move |item| item.references.len() + 1 + to_bounds)
+    };
+    let helpers = 4 * tree.modules.len() + SPARE;
+    DiGraph::with_capacity(tree.item_count() + helpers, tree.ids().flat_map(edges_of).sum::<usize>() + helpers)
+}
+
 impl<'a> Builder<'a> {
     pub fn new(tree: &'a Tree, mut stack: Stack, providers: Providers) -> Self {
+        stack.graph = with_room_for(tree);
         stack.modules = tree.modules.iter().map(|module| module.facts.clone()).collect();
         let (entries, unread, hidden, inferred) = Default::default();
         let mut builder = Self { tree, stack, providers, provider_of: Vec::new(), entries, unread, hidden, inferred };
@@ -57,7 +69,7 @@ impl<'a> Builder<'a> {
     }
 
     fn add_items(&mut self, module: ModuleId) {
-        let called = self.tree.module(module);
+        let (called, mut address) = (self.tree.module(module), String::new());
         for (index, item) in called.config.items.iter().enumerate() {
             let is_read = |child| self.tree.module(child).absence.is_none();
             let kind = match item.key.kind {
@@ -70,8 +82,10 @@ impl<'a> Builder<'a> {
                 Kind::Call if self.tree.child(module, index).is_some_and(is_read) => NodeKind::Module,
                 Kind::Call => NodeKind::UnreadModule,
             };
-            let node = Node::new(item.key.within(&called.facts.address), kind, called.config.place(item));
-            self.stack.graph.add_node(Node { module, repeated: item.is_repeated(), ..node });
+            address.clear();
+            address.extend(item.key.borrowed().parts(&called.facts.address));
+            let node = Node::new(address.as_str(), kind, called.config.place(item));
+            self.stack.graph.add_node(Node { module, repeated: item.is_repeated, ..node });
         }
     }
 
@@ -97,7 +111,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn entry(&self, module: ModuleId) -> Option<NodeId> {
+    pub fn entry(&self, module: ModuleId) -> Option<NodeId> {
         self.entries.get(module.0 as usize).copied().flatten()
     }
 
@@ -147,7 +161,7 @@ impl<'a> Builder<'a> {
         let Some(input) = reference.input.and_then(|input| call.block.body.attributes.get(input as usize)) else {
             return self.entry(child).unwrap_or(own);
         };
-        let variable = self.tree.config(child).find(&Key::named(Kind::Variable, input.name.clone()));
+        let variable = self.tree.config(child).look_up(Key { kind: Kind::Variable, family: "", name: &input.name });
         let declared = variable.map(|variable| self.tree.node(child, variable));
         declared.or_else(|| Some(self.unread.get(&child)?.inputs)).unwrap_or(own)
     }
@@ -156,7 +170,7 @@ impl<'a> Builder<'a> {
         let to = match &reference.target {
             Target::Item(index) => Some(self.tree.node(module, *index)),
             Target::Output(call, name) => {
-                self.tree.child(module, *call).and_then(|child| self.output(from, child, name))
+                self.tree.child(module, *call as usize).and_then(|child| self.output(from, child, name))
             }
             Target::Undeclared(key) => return self.note_undeclared(from, module, key),
         };
@@ -177,7 +191,7 @@ impl<'a> Builder<'a> {
         };
         match item.key.kind {
             Kind::Local => true,
-            Kind::Resource if !item.is_repeated() && !self.tree.config(module).from_plan => {
+            Kind::Resource if !item.is_repeated && !self.tree.config(module).from_plan => {
                 reference.reason == Reason::Reference && !item.block.body.blocks.iter().any(is_exempt)
             }
             _ => false,
@@ -199,7 +213,7 @@ impl<'a> Builder<'a> {
         let Some(choice) = &item.provider else { return };
         let Binding { provider, doubts } = self.bind(module, choice);
         self.provider_of[node.index()] = Some(provider);
-        let named = item.argument("provider").and_then(|expr| self.tree.config(module).span(expr.span));
+        let named = item.provider_argument().and_then(|expr| self.tree.config(module).span(expr.span));
         let configuration = self.stack.provider(provider).node;
         let gap = doubts.as_ref().map(|doubts| doubts.0);
         self.stack.graph.add_edge(node, configuration, Edge { gap, ..Edge::new(Reason::Provider, named) });

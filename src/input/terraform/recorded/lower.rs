@@ -74,7 +74,7 @@ impl Lowering<'_> {
             children.push((child, call.module.map(|module| *module).unwrap_or_default()));
             config.add(self.item(key, body));
         }
-        config.resolve_references();
+        config.resolve();
         config
     }
 

@@ -80,7 +80,7 @@ fn read(workspace: &Workspace, document: &Document, source: Option<&Path>, mut t
         reading.notices.push(Problem::about(&document.name, message, "correct the error and plan again"));
     }
     let inputs = Inputs { workspace, tree: &tree, variables: &variables, record: &record, library: false };
-    eval::deploy(inputs, &mut builder, &mut reading);
+    eval::deploy(inputs, &|_| true, &mut builder, &mut reading);
     Reading { stack: Some(builder.finish()), ..reading }
 }
 

@@ -70,7 +70,8 @@ impl<T> Trees<T> {
 }
 
 fn run<T>(parse: Parse<T>, shape: &Shape) -> Parsed<T> {
-    parse(shape.text()).map_err(|error| Failure::at(shape.token(error.location().offset()).start, plain(error.message())))
+    parse(shape.text())
+        .map_err(|error| Failure::at(shape.token(error.location().offset()).start, plain(error.message())))
 }
 
 /// Rewords the errors that the scan leaves to the crate.

@@ -20,6 +20,7 @@ mod scan;
 mod text;
 mod tree;
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -41,6 +42,15 @@ pub struct ParsedFile {
     pub source: Arc<SourceFile>,
     pub body: Body,
     pub dialect: Dialect,
+    /// The top-level blocks that may differ from those of the file that this one replaces.
+    pub edited_blocks: Range<usize>,
+}
+
+impl ParsedFile {
+    fn new(source: &Arc<SourceFile>, body: Body, dialect: Dialect) -> Self {
+        let edited_blocks = 0..if source.replaces.is_some() { body.blocks.len() } else { 0 };
+        Self { source: source.clone(), body, dialect, edited_blocks }
+    }
 }
 
 /// What a file shows about its own syntax.
@@ -113,14 +123,15 @@ impl Parser {
         self.configurations.get(source, |spans| {
             let text = &source.text;
             let earlier = source.replaces.and_then(|id| self.configurations.finished(id));
-            let (body, dialect) = if let Some(body) = earlier.and_then(|earlier| reuse::reparse(&earlier, source)) {
-                (body, Dialect::Current)
-            } else if is_json(source) {
+            if let Some((body, edited_blocks)) = earlier.and_then(|earlier| reuse::reparse(&earlier, source)) {
+                return Ok(Arc::new(ParsedFile { edited_blocks, ..ParsedFile::new(source, body, Dialect::Current) }));
+            }
+            let (body, dialect) = if is_json(source) {
                 (json::configuration(text, spans)?, Dialect::Json)
             } else {
                 either(text, native_configuration(text, spans), || legacy::configuration(text, spans))?
             };
-            Ok(Arc::new(ParsedFile { source: source.clone(), body, dialect }))
+            Ok(Arc::new(ParsedFile::new(source, body, dialect)))
         })
     }
 
@@ -134,7 +145,7 @@ impl Parser {
                 let native = lower::file(text, spans).map(|body| (body, Dialect::Neutral));
                 either(text, native, || legacy::body(text, spans))?
             };
-            Ok(Arc::new(ParsedFile { source: source.clone(), body: normalize::without_blocks(body), dialect }))
+            Ok(Arc::new(ParsedFile::new(source, normalize::without_blocks(body), dialect)))
         })
     }
 

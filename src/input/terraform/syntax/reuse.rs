@@ -1,11 +1,13 @@
-//! Reads a trial edit by parsing only the blocks that it touches. Parsing is most of an audit's cost.
+//! Reads a trial edit by parsing only the blocks that it touches.
+
+use std::ops::Range;
 
 use super::lower::Spans;
 use super::{Block, Body, Dialect, Expr, ExprKind, ParsedFile, Step, TemplatePart, lower, normalize};
 use crate::source::{FileId, SourceFile, Span};
 
-/// `None` if the file has to be parsed as a whole.
-pub fn reparse(old: &ParsedFile, new: &SourceFile) -> Option<Body> {
+/// The new body, and which of its blocks were parsed. `None` if the file has to be parsed as a whole.
+pub fn reparse(old: &ParsedFile, new: &SourceFile) -> Option<(Body, Range<usize>)> {
     let (before, after) = (old.source.text.as_bytes(), new.text.as_bytes());
     let same_start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let tails = before[same_start..].iter().rev().zip(after[same_start..].iter().rev());
@@ -21,13 +23,16 @@ pub fn reparse(old: &ParsedFile, new: &SourceFile) -> Option<Body> {
     let edited = new.text.get(start..end).filter(is_whole).filter(|_| old.dialect == Dialect::Current)?;
     let middle = lower::file(edited, Spans::From(new.id, start)).ok().filter(|body| body.attributes.is_empty())?;
     let middle = normalize::configuration(middle, old.dialect).ok()?;
-    let moved = |blocks: &[Block], by| {
-        let mut blocks = blocks.to_vec();
-        blocks.iter_mut().for_each(|block| Move { file: new.id, by }.block(block));
-        blocks
+    let moved = |by| {
+        move |block: &Block| {
+            let mut block = block.clone();
+            Move { file: new.id, by }.block(&mut block);
+            block
+        }
     };
-    let blocks = moved(head, 0).into_iter().chain(middle.blocks).chain(moved(tail, growth)).collect();
-    Some(Body { blocks, ..Body::default() })
+    let parsed = head.len()..head.len() + middle.blocks.len();
+    let blocks = head.iter().map(moved(0)).chain(middle.blocks).chain(tail.iter().map(moved(growth))).collect();
+    Some((Body { blocks, ..Body::default() }, parsed))
 }
 
 /// Moves every span of a tree into another file.
@@ -82,7 +87,9 @@ impl Move {
     }
 
     fn steps(self, steps: &mut [Step]) {
-        self.all(steps.iter_mut().filter_map(|step| if let Step::Index(index) = step { Some(&mut **index) } else { None }));
+        self.all(
+            steps.iter_mut().filter_map(|step| if let Step::Index(index) = step { Some(&mut **index) } else { None }),
+        );
     }
 
     fn parts(self, parts: &mut [TemplatePart]) {
@@ -120,7 +127,7 @@ mod tests {
         for at in 0..=text.len() {
             for insertion in ["\n", "# ", "/*", "\n  z = 1\n", "}"] {
                 let new = sources.add("a.tf", [&text[..at], insertion, &text[at..]].concat().into());
-                if let Some(body) = reparse(&old, &new) {
+                if let Some((body, _)) = reparse(&old, &new) {
                     let whole = Parser::default().configuration(&new).unwrap();
                     assert_eq!(format!("{body:?}"), format!("{:?}", whole.body), "{insertion:?} at {at}");
                     reused += 1;
