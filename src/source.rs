@@ -57,8 +57,6 @@ pub struct SourceFile {
     pub name: String,
     /// Bytes that are not UTF-8 are blanked, so offsets fit the file on disk.
     pub text: String,
-    /// For a trial edit, the file as it was.
-    pub replaces: Option<FileId>,
     /// Kept only where it differs from `text`.
     original: Option<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
@@ -166,23 +164,23 @@ impl Sources {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let file = self.register(real.clone(), self.display(&real), fs::read(&real)?, None);
+        let file = self.register(real.clone(), self.display(&real), fs::read(&real)?);
         Ok(self.shared.by_path.write().unwrap_or_else(PoisonError::into_inner).entry(real).or_insert(file).clone())
     }
 
     /// Adds text that has no file of its own, such as standard input.
     pub fn add(&self, name: &str, bytes: Vec<u8>) -> Arc<SourceFile> {
-        self.register(self.base.join(name), name.to_owned(), bytes, None)
+        self.register(self.base.join(name), name.to_owned(), bytes)
     }
 
-    fn register(&self, path: PathBuf, name: String, bytes: Vec<u8>, replaces: Option<FileId>) -> Arc<SourceFile> {
+    fn register(&self, path: PathBuf, name: String, bytes: Vec<u8>) -> Arc<SourceFile> {
         let (text, original) = match String::from_utf8(bytes) {
             Ok(text) => (text, None),
             Err(error) => (blank_invalid(error.as_bytes()), Some(error.into_bytes())),
         };
         let mut files = self.shared.files.write().unwrap_or_else(PoisonError::into_inner);
         let id = FileId(files.len() as u32);
-        let file = Arc::new(SourceFile { id, path, name, text, replaces, original, line_starts: OnceLock::new() });
+        let file = Arc::new(SourceFile { id, path, name, text, original, line_starts: OnceLock::new() });
         files.push(file.clone());
         file
     }
@@ -196,9 +194,14 @@ impl Sources {
         let mut overlay = (*self.overlay).clone();
         for (id, bytes) in edited {
             let old = self.file(id);
-            overlay.insert(old.path.clone(), self.register(old.path.clone(), old.name.clone(), bytes, Some(id)));
+            overlay.insert(old.path.clone(), self.register(old.path.clone(), old.name.clone(), bytes));
         }
         Self { overlay: Arc::new(overlay), ..self.clone() }
+    }
+
+    /// What the overlay has in the place of a file, unless it is that file.
+    pub fn replacement(&self, file: &SourceFile) -> Option<&Arc<SourceFile>> {
+        self.overlay.get(&file.path).filter(|new| new.id != file.id)
     }
 
     /// A real path as reports show it: relative to the working directory, with forward slashes.

@@ -7,6 +7,7 @@ mod order;
 pub use hazard::*;
 pub use judge::judge;
 
+use crate::input::terraform::Tree;
 use crate::input::{Problem, Target};
 use crate::model::{NodeId, Stack};
 
@@ -28,6 +29,8 @@ pub struct Audited {
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
     pub files: usize,
+    /// As in a `Reading`, but kept only where there is something to fix.
+    pub tree: Option<Tree>,
 }
 
 /// Identifies a finding across runs. It hashes no line and no wording.

@@ -90,6 +90,8 @@ pub struct Reading {
     pub notices: Vec<Problem>,
     /// How many files were read into the stack.
     pub files: usize,
+    /// The configuration of a Terraform root, from which trial edits start.
+    pub tree: Option<terraform::Tree>,
 }
 
 impl Document {

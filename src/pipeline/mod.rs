@@ -229,10 +229,12 @@ pub fn origin(target: &Target) -> Option<&Path> {
 pub fn judge_all(workspace: &Workspace, settings: &Settings, targets: Vec<Target>, observer: Observer<'_>) -> Outcome {
     observer(Step::Found(targets.len()));
     let judge = |target: Target| {
-        let Reading { stack, unread, notices, files } = input::read(workspace, &target);
+        let Reading { stack, unread, notices, files, tree } = input::read(workspace, &target);
         let judged = match stack {
             Some(stack) => {
-                Ok(Audited { judgement: audit::judge(&stack, settings), target, stack, unread, notices, files })
+                let judgement = audit::judge(&stack, settings);
+                let tree = tree.filter(|_| !judgement.hazards.is_empty());
+                Ok(Audited { target, stack, judgement, unread, notices, files, tree })
             }
             None => Err((unread, notices)),
         };

@@ -29,8 +29,8 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
             found.need(writer, groups.copied(), Terms::warning(Phases::Both), log_group_story);
         }
     }
-    let maps: Vec<_> =
-        all.kubes.iter().filter(|kube| matches!(kube.spec, Spec::AwsAuth { creates: true, .. })).collect();
+    let candidates = all.kubes.iter().take_while(|_| links.all(Kind::Pool).next().is_some());
+    let maps: Vec<_> = candidates.filter(|kube| matches!(kube.spec, Spec::AwsAuth { creates: true, .. })).collect();
     for pool in links.all(Kind::Pool).filter(|pool| pool.has(Trait::WritesAwsAuth) && !maps.is_empty()) {
         let clusters = all.clusters.of_member(pool, links);
         let own = maps.iter().filter(|map| map.site.cluster.is_some_and(|cluster| clusters.contains(&cluster)));

@@ -30,9 +30,10 @@ struct Operator<'a> {
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let controllers = all.select(|object| if let Object::Finalizer(selector) = object { Some(selector) } else { None });
-    let declares_any = all.kubes.iter().any(|kube| !kube.finalizers.is_empty());
+    let declares_any = all.customs.iter().any(|kube| !kube.finalizers.is_empty());
     let operators = if declares_any { operators(all) } else { Vec::new() };
-    for &kube in &all.kubes {
+    // Only a known controller holds an object of a built-in kind.
+    for &kube in if controllers.is_empty() { &all.customs } else { &all.kubes } {
         let terms =
             Terms { weakness: (!kube.awaits_deletion).then_some(DOES_NOT_WAIT), ..Terms::warning(Phases::Destroy) };
         let known = controllers
@@ -65,7 +66,7 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
 
 fn operators<'a>(all: &'a Inventory<'a>) -> Vec<Operator<'a>> {
     let mut operators = Vec::new();
-    for &workload in all.kubes.iter().filter(|kube| !matches!(kube.kind.as_str(), "Job" | "CronJob")) {
+    for &workload in all.referrers.iter().filter(|kube| !matches!(kube.kind.as_str(), "Job" | "CronJob")) {
         let Spec::Workload(pods) = &workload.spec else { continue };
         let Some((name, namespace)) = pods.account.clone().zip(all.namespace(workload)) else { continue };
         for grant in all.grants(workload.site, &Account { name, namespace }) {

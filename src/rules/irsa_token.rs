@@ -15,7 +15,7 @@ rule!(
 );
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
-    for &kube in all.kubes.iter().filter(|kube| kube.delivery == Delivery::Typed) {
+    for &kube in all.referrers.iter().filter(|kube| kube.delivery == Delivery::Typed) {
         let Spec::Workload(pods) = &kube.spec else { continue };
         let Some(name) = pods.account.as_ref().filter(|_| !pods.mounts_token) else { continue };
         let accounts = all.named(kube.site, "ServiceAccount", all.namespace(kube), name);

@@ -16,16 +16,11 @@ rule!(
 const ADVICE: &str = "Run the command on a file that holds built-in kinds only, or name the object, as in `kubectl rollout status deployment/NAME`.";
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
-    for site in &all.sites {
-        for object in site.instance.objects.iter() {
-            if let Object::TypedCommand { verb, file, kinds } = object {
-                let subject = format!(
-                    "runs `kubectl {verb}` on `{}`, which holds {}",
-                    all.show(&file.as_str().into()),
-                    kinds.join(", ")
-                );
-                found.fault(site.node(), Severity::Warning, story(subject), ADVICE);
-            }
+    for item in &all.others {
+        if let Object::TypedCommand { verb, file, kinds } = item.object {
+            let file = all.show(&file.as_str().into());
+            let subject = format!("runs `kubectl {verb}` on `{file}`, which holds {}", kinds.join(", "));
+            found.fault(item.site.node(), Severity::Warning, story(subject), ADVICE);
         }
     }
     for kube in all.kubes.iter().filter(|kube| all.behaviour.resolves_kinds_first && kube.is_foreign_to_kubectl()) {

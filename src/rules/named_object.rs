@@ -30,7 +30,7 @@ rule!(
 );
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
-    for &kube in &all.kubes {
+    for &kube in &all.referrers {
         match &kube.object.spec {
             Spec::Workload(pods) => {
                 let account = pods.account.iter().map(|name| ("ServiceAccount", name));

@@ -93,7 +93,7 @@ fn tenants<'a>(all: &'a Inventory<'a>) -> impl Iterator<Item = Tenant<'a>> {
 
 impl<'a> Namespaces<'a> {
     fn new(all: &'a Inventory<'a>) -> Self {
-        let declared = all.kubes.iter().filter(|kube| kube.kind == "Namespace").filter_map(|kube| {
+        let declared = all.namespaces.iter().filter_map(|kube| {
             Some((
                 kube.name.clone()?,
                 Supplier { site: kube.site, delivery: Some(kube.delivery), certain: kube.certain },

@@ -139,7 +139,7 @@ fn private_endpoints<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
         };
         let rules: Vec<_> = links.all(Kind::SecurityRule).filter(opens).collect();
         let id = all.clusters.of_cluster(cluster);
-        for (site, _) in all.managed_in_cluster().filter(|(site, _)| !rules.is_empty() && site.cluster == id) {
+        for &(site, _) in all.managed_in_cluster.iter().filter(|(site, _)| !rules.is_empty() && site.cluster == id) {
             found.need(site, rules.iter().copied(), Terms::warning(Phases::Both), || {
                 Story::new(
                     "the rule that opens the cluster's private endpoint",

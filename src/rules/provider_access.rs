@@ -33,7 +33,7 @@ struct Login<'a> {
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let mut logins = FxHashMap::default();
-    for (site, provider) in all.managed_in_cluster() {
+    for &(site, provider) in &all.managed_in_cluster {
         let login = logins.entry(site.instance.provider).or_insert_with(|| login(all, site, provider));
         let terms = |certain| Terms {
             provider: Some(provider.node),

@@ -31,7 +31,7 @@ const FALLS_BACK: &str = "While the cluster is being created or replaced the pro
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let mut seen = FxHashSet::default();
-    for (site, provider) in all.managed_in_cluster() {
+    for &(site, provider) in &all.managed_in_cluster {
         let Some(id) = site.instance.provider.filter(|&id| seen.insert(id)) else { continue };
         if let Some((story, advice)) =
             all.settings.kubeconfig.as_ref().and_then(|file| against_file(all, provider, file))

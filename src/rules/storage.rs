@@ -22,7 +22,7 @@ const EBS: &str = "ebs.csi.aws.com";
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let drivers = all.select(|object| if let Object::Provisioner(name) = object { Some(name) } else { None });
-    for &kube in &all.kubes {
+    for &kube in &all.referrers {
         let classes = match &kube.object.spec {
             Spec::Claim { volume: Some(volume), .. } => {
                 let terms = Terms::warning(Phases::Both).referring(&["spec", "volume_name"], &["metadata", "name"]);

@@ -94,24 +94,20 @@ fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
 }
 
 fn installers<'a>(all: &'a Inventory<'a>) -> Vec<Installer<'a>> {
-    let of = |site: Site<'a>, object: &Object| {
-        let (account, namespace, is_command) = match object {
-            Object::TillerInstaller { account, namespace } => {
-                (account, namespace.clone().unwrap_or_else(|| HOME.into()), true)
-            }
-            Object::Kube(kube) => match &kube.spec {
-                Spec::Workload(pods)
-                    if kube.kind == "Deployment" && (pods.is_tiller || kube.name.as_ref()?.is("tiller-deploy")) =>
-                {
-                    (&pods.account, all.or_default_namespace(site, kube.namespace.as_ref()), false)
-                }
-                _ => return None,
-            },
-            _ => return None,
-        };
-        Some(Installer { site, account: account.clone(), namespace, is_command })
-    };
-    all.sites.iter().flat_map(|&site| site.instance.objects.iter().filter_map(move |object| of(site, object))).collect()
+    let commands = all.others.iter().filter_map(|item| {
+        let Object::TillerInstaller { account, namespace } = item.object else { return None };
+        let namespace = namespace.clone().unwrap_or_else(|| HOME.into());
+        Some(Installer { site: item.site, account: account.clone(), namespace, is_command: true })
+    });
+    let deployments = all.referrers.iter().filter(|kube| kube.kind == "Deployment").filter_map(|kube| {
+        let Spec::Workload(pods) = &kube.spec else { return None };
+        let namespace = all.or_default_namespace(kube.site, kube.namespace.as_ref());
+        let is_tiller = pods.is_tiller || kube.name.as_ref()?.is("tiller-deploy");
+        is_tiller.then(|| Installer { site: kube.site, account: pods.account.clone(), namespace, is_command: false })
+    });
+    let mut installers: Vec<_> = commands.chain(deployments).collect();
+    installers.sort_by_key(|installer| installer.site.node());
+    installers
 }
 
 fn tiller_of<'a>(all: &'a Inventory<'a>, site: Site<'a>, installers: &[Installer<'a>]) -> Tiller<'a> {
@@ -162,7 +158,7 @@ fn account<'a>(
 
 /// The subject of a binding called `tiller`, where its name cannot be worked out, as in a snippet that lacks the account.
 fn unnamed_account<'a>(all: &'a Inventory<'a>, site: Site<'a>) -> Option<Account> {
-    all.kubes.iter().filter(|kube| kube.site.cluster == site.cluster).find_map(|kube| match &kube.spec {
+    all.referrers.iter().filter(|kube| kube.site.cluster == site.cluster).find_map(|kube| match &kube.spec {
         Spec::Binding(binding) if kube.name.as_ref()?.raw().contains("tiller") => {
             binding.accounts.iter().find(|subject| subject.name.known().is_none()).cloned()
         }

@@ -58,7 +58,7 @@ fn backend<'a>(all: &'a Inventory<'a>, webhook: Item<'a, Webhook>, service: &Acc
             && kube.site.cluster == webhook.site.cluster
             && all.namespace(**kube) == namespace
     };
-    parts.extend(all.kubes.iter().filter(is_selected));
+    parts.extend(all.referrers.iter().filter(is_selected));
     parts
 }
 

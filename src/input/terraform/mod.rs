@@ -27,16 +27,19 @@ use config::{Config, Kind, files};
 use eval::Inputs;
 use graph::{Builder, Providers};
 use recorded::Record;
-use tree::{Planned, ROOT, Tree};
+pub use tree::Tree;
+use tree::{Planned, ROOT};
 use variables::Variables;
 
 /// One root, with the modules that it calls.
 pub fn read_root(workspace: &Workspace, directory: &Path) -> Reading {
     let root = files::load(workspace, directory);
-    if root.files == 0 {
+    if root.files.is_empty() {
         return Reading { unread: root.unread, ..Reading::default() };
     }
-    read_source(workspace, &Tree::load(workspace, directory, Arc::new(root), &Planned::default(), true))
+    let tree = Tree::load(workspace, directory, Arc::new(root), &Planned::default(), true);
+    let reading = read_source(workspace, &tree);
+    Reading { tree: Some(tree), ..reading }
 }
 
 /// One configuration file on its own, such as a pasted snippet.

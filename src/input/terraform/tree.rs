@@ -22,7 +22,7 @@ pub const ROOT: ModuleId = ModuleId(0);
 /// Modules as a plan shows them, by address. They stand in for those whose files are not at hand.
 pub type Planned = FxHashMap<String, Arc<Config>>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tree {
     /// Indexed by `ModuleId`. A module comes after its parent.
     pub modules: Vec<Called>,
@@ -34,7 +34,7 @@ pub struct Tree {
     pub notices: Vec<Problem>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Called {
     pub facts: Module,
     /// Empty where `absence` is set.
@@ -89,7 +89,7 @@ impl Tree {
     }
 
     fn absorb(&mut self, config: &Config) {
-        self.files += config.files;
+        self.files += config.files.len();
         self.unread.extend_from_slice(&config.unread);
         self.notices.extend_from_slice(&config.notices);
     }

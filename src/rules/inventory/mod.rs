@@ -71,6 +71,15 @@ pub struct Inventory<'a> {
     pub sites: Vec<Site<'a>>,
     pub kubes: Vec<Item<'a, Kube>>,
     pub releases: Vec<Item<'a, Release>>,
+    /// The objects that are neither.
+    pub others: Vec<Item<'a, Object>>,
+    // Parts of `kubes`. In a large stack, each pass over all of those is slow.
+    pub namespaces: Vec<Item<'a, Kube>>,
+    pub customs: Vec<Item<'a, Kube>>,
+    /// Workloads, bindings and claims, which name other objects.
+    pub referrers: Vec<Item<'a, Kube>>,
+    /// The resources that a Kubernetes provider manages.
+    pub managed_in_cluster: Vec<(Site<'a>, &'a Provider)>,
     by_name: FxHashMap<KubeKey<'a>, Few<Item<'a, Kube>>>,
     bindings_by_subject: FxHashMap<&'a Name, Few<Item<'a, Kube>>>,
     /// By provider.
@@ -86,45 +95,64 @@ impl<'a> Inventory<'a> {
     pub fn new(stack: &'a Stack, settings: &'a Settings) -> Self {
         let links = Links::new(stack);
         let clusters = Clusters::new(stack, &links);
-        let sites = stack.instances.iter().map(|instance| clusters.site(instance, &links)).collect();
-        let (kubes, releases, by_name, bindings_by_subject) = Default::default();
-        let behaviour = stack.engine.behaviour();
-        let on_helm_2 = stack.providers.iter().map(is_helm_2).collect();
+        let count = stack.instances.len();
         let mut all = Self {
             stack,
             settings,
-            behaviour,
+            behaviour: stack.engine.behaviour(),
             links,
             clusters,
-            sites,
-            kubes,
-            releases,
-            by_name,
-            bindings_by_subject,
-            on_helm_2,
+            sites: Vec::with_capacity(count),
+            kubes: Vec::with_capacity(count),
+            releases: Vec::new(),
+            others: Vec::new(),
+            namespaces: Vec::new(),
+            customs: Vec::new(),
+            referrers: Vec::new(),
+            managed_in_cluster: Vec::with_capacity(count),
+            by_name: FxHashMap::default(),
+            bindings_by_subject: FxHashMap::default(),
+            on_helm_2: stack.providers.iter().map(is_helm_2).collect(),
         };
-        all.kubes = all.select(|object| if let Object::Kube(kube) = object { Some(&**kube) } else { None });
-        all.releases = all.select(|object| if let Object::Release(release) = object { Some(&**release) } else { None });
-        all.by_name.reserve(all.kubes.len());
-        for &kube in &all.kubes {
-            if let Some(name) = &kube.name {
-                let key = (kube.site.cluster, kube.object.kind.as_str(), all.namespace(kube), name.clone());
-                all.by_name.entry(key).or_default().push(kube);
-            }
-            if let Spec::Binding(binding) = &kube.object.spec {
-                for account in &binding.accounts {
-                    all.bindings_by_subject.entry(&account.name).or_default().push(kube);
-                }
-            }
-        }
+        stack.instances.iter().for_each(|instance| all.add(instance));
         all
     }
 
-    /// Every object that `pick` accepts.
+    fn add(&mut self, instance: &'a Instance) {
+        let site = self.clusters.site(instance, &self.links);
+        self.sites.push(site);
+        let is_managed = self.stack.graph[site.node()].kind == NodeKind::Resource;
+        let provider = self.provider(site).filter(|provider| is_managed && provider.talks_to_cluster());
+        self.managed_in_cluster.extend(provider.map(|provider| (site, provider)));
+        for object in instance.objects.iter() {
+            match object {
+                Object::Kube(object) => self.add_kube(Item { site, object }),
+                Object::Release(object) => self.releases.push(Item { site, object }),
+                _ => self.others.push(Item { site, object }),
+            }
+        }
+    }
+
+    fn add_kube(&mut self, kube: Item<'a, Kube>) {
+        self.kubes.push(kube);
+        self.namespaces.extend((kube.kind == "Namespace").then_some(kube));
+        self.customs.extend(kube.is_custom().then_some(kube));
+        let names_others = matches!(kube.spec, Spec::Workload(_) | Spec::Binding(_) | Spec::Claim { .. });
+        self.referrers.extend(names_others.then_some(kube));
+        if let Some(name) = &kube.object.name {
+            let key = (kube.site.cluster, kube.object.kind.as_str(), self.namespace(kube), name.clone());
+            self.by_name.entry(key).or_default().push(kube);
+        }
+        if let Spec::Binding(binding) = &kube.object.spec {
+            for account in &binding.accounts {
+                self.bindings_by_subject.entry(&account.name).or_default().push(kube);
+            }
+        }
+    }
+
+    /// Those of `others` that `pick` accepts.
     pub fn select<T>(&self, pick: impl Fn(&'a Object) -> Option<&'a T>) -> Vec<Item<'a, T>> {
-        let of =
-            |&site: &Site<'a>| site.instance.objects.iter().filter_map(&pick).map(move |object| Item { site, object });
-        self.sites.iter().flat_map(of).collect()
+        self.others.iter().filter_map(|&Item { site, object }| Some(Item { site, object: pick(object)? })).collect()
     }
 
     /// The objects of a kind with exactly this name. `namespace` is `None` for a kind that has none.
@@ -176,15 +204,7 @@ impl<'a> Inventory<'a> {
                 by_kind.entry(key).or_insert_with(|| installers.iter().filter(serves).copied().collect());
             (!found.is_empty()).then(|| (kube, found.clone()))
         };
-        self.kubes.iter().filter(|kube| kube.is_custom()).filter_map(with_installers).collect()
-    }
-
-    /// The resources that a Kubernetes provider manages.
-    pub fn managed_in_cluster(&self) -> impl Iterator<Item = (Site<'a>, &'a Provider)> {
-        self.sites.iter().filter_map(|&site| {
-            let provider = self.provider(site).filter(|provider| provider.talks_to_cluster())?;
-            (self.stack.graph[site.node()].kind == NodeKind::Resource).then_some((site, provider))
-        })
+        self.customs.iter().filter_map(with_installers).collect()
     }
 
     /// A name as a message may show it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::files::problem_at;
-use super::{Config, Import, Item, Key, Kind, Requirement, SharedBlock};
+use super::{Config, Import, Item, Key, Kind, ProviderChoice, Requirement, SharedBlock};
 use super::{implied_provider, overrides, provider_source, references};
 use crate::input::terraform::syntax::{Block, Expr, ExprKind, ParsedFile, Step};
 
@@ -14,7 +14,7 @@ impl Config {
         let files = || primary.iter().chain(overriding);
         let count = |block: &Block| if block.kind == "locals" { block.body.attributes.len() } else { 1 };
         let mut config = Self::with_capacity(files().flat_map(|file| &file.body.blocks).map(count).sum());
-        config.files = files().count();
+        config.files = files().cloned().collect();
         for file in primary {
             for item in items_of(file) {
                 config.declare(file, item);
@@ -27,7 +27,9 @@ impl Config {
             config.read_settings(block);
         }
         config.resolve();
-        config.choose_providers();
+        for index in 0..config.items.len() {
+            config.items[index].provider = config.provider_of(&config.items[index]);
+        }
         let imports = files().flat_map(|file| file.body.blocks_of("import"));
         config.imports = imports.filter_map(|block| import(&config, block)).collect();
         config
@@ -57,15 +59,10 @@ impl Config {
         }
     }
 
-    fn choose_providers(&mut self) {
-        for index in 0..self.items.len() {
-            let item = &self.items[index];
-            if item.key.kind.is_resource() {
-                let named = item.provider_argument().and_then(|expr| self.choice_in(expr));
-                let implied = || self.choice(implied_provider(&item.key.family), SmolStr::default());
-                self.items[index].provider = Some(named.unwrap_or_else(implied));
-            }
-        }
+    pub(super) fn provider_of(&self, item: &Item) -> Option<ProviderChoice> {
+        let named = || item.provider_argument().and_then(|expr| self.choice_in(expr));
+        let implied = || self.choice(implied_provider(&item.key.family), SmolStr::default());
+        item.key.kind.is_resource().then(|| named().unwrap_or_else(implied))
     }
 }
 
@@ -76,6 +73,7 @@ fn items_of(file: &Arc<ParsedFile>) -> Vec<Item> {
         match block.kind.as_str() {
             "locals" => items.extend(block.body.attributes.iter().enumerate().map(|(attribute, local)| Item {
                 attribute,
+                at: local.name_span,
                 ..Item::new(Key::named(Kind::Local, local.name.clone()), shared())
             })),
             "check" => {
@@ -88,7 +86,7 @@ fn items_of(file: &Arc<ParsedFile>) -> Vec<Item> {
     items
 }
 
-fn key_of(block: &Block) -> Option<Key> {
+pub(super) fn key_of(block: &Block) -> Option<Key> {
     Some(match (block.kind.as_str(), &*block.labels) {
         ("resource", [family, name]) => Key::new(Kind::Resource, family.clone(), name.clone()),
         ("data", [family, name]) => Key::new(Kind::Data, family.clone(), name.clone()),

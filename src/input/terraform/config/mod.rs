@@ -3,6 +3,7 @@
 //! Source files and a plan's `configuration` both end up here, so one graph builder and one evaluator serve both.
 
 mod decode;
+mod edits;
 pub mod files;
 mod key;
 mod overrides;
@@ -28,7 +29,7 @@ use crate::source::{Place, Span};
 /// Below this many items, sharing the work between threads costs more than it saves.
 const ITEMS_PER_TASK: usize = 512;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Config {
     pub items: Vec<Item>,
     /// Positions in `items`, by the hash of their keys.
@@ -39,21 +40,30 @@ pub struct Config {
     pub has_backend: bool,
     /// It comes from a plan, which has no positions and hides some references.
     pub from_plan: bool,
-    pub files: usize,
+    pub files: Vec<Arc<ParsedFile>>,
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Item {
     pub key: Key,
     pub block: SharedBlock,
+    /// The header of the block, or the name of a local.
+    at: Span,
     /// For a local, which attribute of `block` it is.
     attribute: usize,
     /// The configuration that a resource asks for.
     pub provider: Option<ProviderChoice>,
     pub references: Box<[Reference]>,
     pub is_repeated: bool,
+    names_provider: bool,
+}
+
+/// What is read from an item's block in one go, while that is in the processor's cache.
+struct Facts {
+    references: Box<[Reference]>,
+    is_repeated: bool,
     names_provider: bool,
 }
 
@@ -80,7 +90,7 @@ pub struct Requirement {
 }
 
 /// An `import` block. The resource that it imports makes its references.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Import {
     pub calls: Vec<Key>,
     pub resource: Key,
@@ -120,15 +130,19 @@ impl Config {
         self.items.iter().enumerate().filter(move |(_, item)| item.key.kind == kind)
     }
 
-    /// To be called once, after the last item is added. All that is needed of a block is read while it is in cache.
+    /// To be called once, after the last item is added.
     pub fn resolve(&mut self) {
         let items = self.items.par_iter().with_min_len(ITEMS_PER_TASK);
-        let resolve = |found: &mut Vec<Reference>, item: &Item| {
-            (references::of_item(self, item, found), item.has_count_or_for_each(), item.argument("provider").is_some())
-        };
-        let resolved: Vec<_> = items.map_init(Vec::new, resolve).collect();
-        for (item, facts) in self.items.iter_mut().zip(resolved) {
-            (item.references, item.is_repeated, item.names_provider) = facts;
+        let found: Vec<_> = items.map_init(Vec::new, |scratch, item| self.facts_of(item, scratch)).collect();
+        self.items.iter_mut().zip(found).for_each(|(item, facts)| item.take(facts));
+    }
+
+    fn facts_of(&self, item: &Item, scratch: &mut Vec<Reference>) -> Facts {
+        let may_repeat = item.key.kind.is_resource() || matches!(item.key.kind, Kind::Call | Kind::Provider);
+        Facts {
+            references: references::of_item(self, item, scratch),
+            is_repeated: may_repeat && item.argument("count").or_else(|| item.argument("for_each")).is_some(),
+            names_provider: item.argument("provider").is_some(),
         }
     }
 
@@ -157,8 +171,7 @@ impl Config {
     }
 
     pub fn place(&self, item: &Item) -> Option<Place> {
-        let local = (item.key.kind == Kind::Local).then(|| item.block.body.attributes.get(item.attribute)).flatten();
-        self.span(local.map_or(item.block.header, |attribute| attribute.name_span)).map(Place::Span)
+        self.span(item.at).map(Place::Span)
     }
 }
 
@@ -188,7 +201,7 @@ impl ProviderChoice {
 impl Item {
     pub fn new(key: Key, block: SharedBlock) -> Self {
         let (references, is_repeated, names_provider) = Default::default();
-        Self { key, block, attribute: 0, provider: None, references, is_repeated, names_provider }
+        Self { key, at: block.header, block, attribute: 0, provider: None, references, is_repeated, names_provider }
     }
 
     pub fn argument(&self, name: &str) -> Option<&Expr> {
@@ -207,9 +220,8 @@ impl Item {
         self.names_provider.then(|| self.argument("provider")).flatten()
     }
 
-    fn has_count_or_for_each(&self) -> bool {
-        (self.key.kind.is_resource() || matches!(self.key.kind, Kind::Call | Kind::Provider))
-            && self.argument("count").or_else(|| self.argument("for_each")).is_some()
+    fn take(&mut self, Facts { references, is_repeated, names_provider }: Facts) {
+        (self.references, self.is_repeated, self.names_provider) = (references, is_repeated, names_provider);
     }
 
     /// Whether a provider block sets anything.

@@ -64,7 +64,7 @@ fn assert_values(declarations: &str, library: bool, cases: &[(&str, &str)]) {
     let locals: String = cases.iter().enumerate().map(|(at, (expr, _))| format!("case{at} = {expr}\n")).collect();
     with_root(&format!("{declarations}\nlocals {{\n{locals}}}"), library, |evaluator| {
         for (at, (expr, expected)) in cases.iter().enumerate() {
-            let index = evaluator.find(ROOT_FRAME, &Key::named(Kind::Local, format!("case{at}"))).unwrap();
+            let index = evaluator.find(ROOT_FRAME, Key::named(Kind::Local, format!("case{at}")).borrowed()).unwrap();
             let value = evaluator.settle(|| evaluator.demand(Task::Item(ROOT_FRAME, index)));
             assert_eq!(describe(evaluator, &value), *expected, "{expr}");
         }
@@ -222,7 +222,7 @@ fn an_empty_default_in_a_library_decides_conditions_but_stays_a_name() {
 }
 
 fn members(evaluator: &Evaluator<'_>, name: &str) -> Vec<Rc<Member>> {
-    let index = evaluator.find(ROOT_FRAME, &Key::new(Kind::Resource, "aws_x", name)).unwrap();
+    let index = evaluator.find(ROOT_FRAME, Key::new(Kind::Resource, "aws_x", name).borrowed()).unwrap();
     evaluator.expansion(ROOT_FRAME, index).members.clone()
 }
 

@@ -9,20 +9,20 @@
 //! which `legacy` reads.
 
 mod chain;
+mod changes;
 mod dialect;
 mod grammar;
 mod json;
 mod legacy;
 mod lower;
 mod normalize;
-mod reuse;
 mod scan;
 mod text;
 mod tree;
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use changes::changed_blocks;
 use rustc_hash::FxHashMap;
 pub use tree::*;
 
@@ -42,15 +42,6 @@ pub struct ParsedFile {
     pub source: Arc<SourceFile>,
     pub body: Body,
     pub dialect: Dialect,
-    /// The top-level blocks that may differ from those of the file that this one replaces.
-    pub edited_blocks: Range<usize>,
-}
-
-impl ParsedFile {
-    fn new(source: &Arc<SourceFile>, body: Body, dialect: Dialect) -> Self {
-        let edited_blocks = 0..if source.replaces.is_some() { body.blocks.len() } else { 0 };
-        Self { source: source.clone(), body, dialect, edited_blocks }
-    }
 }
 
 /// What a file shows about its own syntax.
@@ -97,10 +88,6 @@ impl<T: ?Sized> Default for Cache<T> {
 }
 
 impl<T: ?Sized> Cache<T> {
-    fn finished(&self, id: FileId) -> Option<Arc<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&id)?.get()?.clone().ok()
-    }
-
     fn get(&self, source: &SourceFile, parse: impl FnOnce(Spans) -> Parsed<Arc<T>>) -> Result<Arc<T>, SyntaxError> {
         let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(source.id).or_default().clone();
         let spans = Spans::From(source.id, 0);
@@ -120,19 +107,7 @@ pub struct Parser {
 impl Parser {
     /// A `.tf`, `.tofu` or `.tf.json` file.
     pub fn configuration(&self, source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
-        self.configurations.get(source, |spans| {
-            let text = &source.text;
-            let earlier = source.replaces.and_then(|id| self.configurations.finished(id));
-            if let Some((body, edited_blocks)) = earlier.and_then(|earlier| reuse::reparse(&earlier, source)) {
-                return Ok(Arc::new(ParsedFile { edited_blocks, ..ParsedFile::new(source, body, Dialect::Current) }));
-            }
-            let (body, dialect) = if is_json(source) {
-                (json::configuration(text, spans)?, Dialect::Json)
-            } else {
-                either(text, native_configuration(text, spans), || legacy::configuration(text, spans))?
-            };
-            Ok(Arc::new(ParsedFile::new(source, body, dialect)))
-        })
+        self.configurations.get(source, |spans| configuration(source, spans).map(Arc::new))
     }
 
     /// A `.tfvars` or `.tfvars.json` file: attributes only.
@@ -145,7 +120,7 @@ impl Parser {
                 let native = lower::file(text, spans).map(|body| (body, Dialect::Neutral));
                 either(text, native, || legacy::body(text, spans))?
             };
-            Ok(Arc::new(ParsedFile::new(source, normalize::without_blocks(body), dialect)))
+            Ok(Arc::new(ParsedFile { source: source.clone(), body: normalize::without_blocks(body), dialect }))
         })
     }
 
@@ -172,6 +147,16 @@ fn any_template(text: &str, spans: Spans) -> Parsed<Box<[TemplatePart]>> {
     let mut scanner = Scanner::new(text);
     let native = scanner.whole_template().and_then(|()| Lowering::new(&mut scanner, spans)?.template());
     native.or_else(|failure| legacy::template(text, spans).map_err(|_| failure))
+}
+
+fn configuration(source: &Arc<SourceFile>, spans: Spans) -> Parsed<ParsedFile> {
+    let text = &source.text;
+    let (body, dialect) = if is_json(source) {
+        (json::configuration(text, spans)?, Dialect::Json)
+    } else {
+        either(text, native_configuration(text, spans), || legacy::configuration(text, spans))?
+    };
+    Ok(ParsedFile { source: source.clone(), body, dialect })
 }
 
 fn native_configuration(text: &str, spans: Spans) -> Parsed<(Body, Dialect)> {

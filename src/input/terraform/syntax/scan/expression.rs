@@ -146,8 +146,7 @@ impl Scanner<'_> {
             [b'"', ..] => self.quoted(),
             [b'0'..=b'9', ..] => {
                 self.number();
-                // Without the space, a step `.0` after it would be its fraction.
-                self.shape.push("0 ", open..self.at);
+                self.shape.push_byte(b'0', open..self.at);
                 Ok(Depth::default())
             }
             [b'(', ..] => {
@@ -216,6 +215,10 @@ impl Scanner<'_> {
     }
 
     fn attribute_step(&mut self, lines: Lines) -> Parsed<()> {
+        // Without the space, `.0` after a number would be its fraction.
+        if self.shape.text().ends_with('0') {
+            self.shape.push(" ", self.at..self.at);
+        }
         self.pass(b'.');
         if !self.skip_space(lines)?.is_some_and(|byte| byte.is_ascii_digit()) {
             return if self.take("*") { Ok(()) } else { self.name(lines) };

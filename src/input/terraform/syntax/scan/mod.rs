@@ -210,7 +210,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// As `eat`, for a token that the crate is to see.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, token: &str) -> bool {
         let (start, found) = (self.at, self.eat(token));
         if found {
@@ -230,8 +230,10 @@ impl<'a> Scanner<'a> {
         if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 
+    #[inline(always)]
     pub fn eat_while(&mut self, accept: impl Fn(u8) -> bool) -> usize {
-        let length = self.rest().iter().take_while(|&&byte| accept(byte)).count();
+        let rest = self.rest();
+        let length = rest.iter().position(|&byte| !accept(byte)).unwrap_or(rest.len());
         self.at += length;
         length
     }
@@ -284,12 +286,21 @@ impl<'a> Scanner<'a> {
     }
 
     /// Skips space and comments, and returns the byte after them.
-    #[inline]
+    #[inline(always)]
     pub fn skip_space(&mut self, lines: Lines) -> Parsed<Option<u8>> {
+        // Most calls find nothing to skip.
+        match self.peek() {
+            Some(0..=b' ' | b'#' | b'/') => self.skip_some_space(lines),
+            next => Ok(next),
+        }
+    }
+
+    fn skip_some_space(&mut self, lines: Lines) -> Parsed<Option<u8>> {
+        let line_break = if lines == Lines::Many { b'\n' } else { b' ' };
         loop {
+            self.eat_while(|byte| byte == b' ' || byte == line_break);
             match self.peek() {
-                Some(b' ' | b'\t') => self.at += 1,
-                Some(b'\n') if lines == Lines::Many => self.at += 1,
+                Some(b'\t') => self.at += 1,
                 Some(b'\r' | b'#' | b'/') if self.skip_comment()? => {}
                 next => return Ok(next),
             }
