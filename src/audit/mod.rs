@@ -7,7 +7,7 @@ mod order;
 pub use hazard::*;
 pub use judge::judge;
 
-use crate::input::terraform::Tree;
+use crate::input::terraform::Declared;
 use crate::input::{Problem, Target};
 use crate::model::{NodeId, Stack};
 
@@ -29,8 +29,8 @@ pub struct Audited {
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
     pub files: usize,
-    /// As in a `Reading`, but kept only where there is something to fix.
-    pub tree: Option<Tree>,
+    /// Kept only where there is something to fix.
+    pub declared: Option<Declared>,
 }
 
 /// Identifies a finding across runs. It hashes no line and no wording.

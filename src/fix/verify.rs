@@ -116,14 +116,16 @@ pub fn trial(workspace: &Workspace, settings: &Settings, witnesses: &mut [Witnes
     let sources = workspace.sources.with_overlay(files.iter().map(|(file, edits)| (file.id, edited(file, edits))));
     let workspace = Workspace { sources, ..workspace.clone() };
     let sight = |(target, before): (&Target, Option<Unedited<'_>>)| {
-        let partial = before.and_then(|before| read_edited(&workspace, before));
+        let partial = before.and_then(|before| read_edited(&workspace, target, before));
         let reading = partial.unwrap_or_else(|| input::read(&workspace, target));
         let unreadable = || Sighting { flaws: usize::MAX, ..Sighting::default() };
         reading.stack.map_or_else(unreadable, |stack| Sighting::of(&stack, reading.unread.len(), settings))
     };
     let audits = stale.iter().map(|witness| witness.audited);
     let targets: Vec<_> = audits
-        .map(|audited| (&audited.target, audited.tree.as_ref().map(|tree| Unedited::new(tree, &audited.stack))))
+        .map(|audited| {
+            (&audited.target, audited.declared.as_ref().map(|declared| Unedited::new(declared, &audited.stack)))
+        })
         .collect();
     let sightings: Vec<_> = targets.into_par_iter().with_max_len(1).map(sight).collect();
     for (witness, sighting) in stale.into_iter().zip(sightings) {

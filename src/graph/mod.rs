@@ -6,7 +6,9 @@ mod reach;
 mod successors;
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
+use petgraph::Direction::Incoming;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::{EdgeFiltered, EdgeRef};
@@ -21,23 +23,26 @@ pub fn path<N, E>(
     to: NodeIndex,
     counts: impl Fn(&E) -> bool,
 ) -> Option<Vec<EdgeIndex>> {
+    // Stopping one hop early spares the search of a hub that leads everywhere.
+    let mut last_hops = FxHashMap::default();
+    for edge in graph.edges_directed(to, Incoming).filter(|edge| counts(edge.weight())) {
+        last_hops.entry(edge.source()).or_insert(edge.id());
+    }
     let mut arrival: FxHashMap<NodeIndex, (NodeIndex, EdgeIndex)> = FxHashMap::default();
     let mut queue = VecDeque::from([from]);
-    while let Some(node) = queue.pop_front().filter(|_| !arrival.contains_key(&to)) {
-        for edge in graph.edges(node).filter(|edge| counts(edge.weight())) {
-            arrival.entry(edge.target()).or_insert_with(|| {
+    let mut last = last_hops.get_key_value(&from);
+    while last.is_none() {
+        let node = queue.pop_front()?;
+        for edge in graph.edges(node).filter(|edge| counts(edge.weight()) && edge.target() != from) {
+            if let Entry::Vacant(entry) = arrival.entry(edge.target()) {
+                entry.insert((node, edge.id()));
                 queue.push_back(edge.target());
-                (node, edge.id())
-            });
+                last = last.or_else(|| last_hops.get_key_value(&edge.target()));
+            }
         }
     }
-    let mut hops = Vec::new();
-    let mut node = to;
-    while hops.is_empty() || node != from {
-        let &(previous, edge) = arrival.get(&node)?;
-        hops.push(edge);
-        node = previous;
-    }
+    let back = std::iter::successors(last.map(|(&node, &edge)| (node, edge)), |(node, _)| arrival.get(node).copied());
+    let mut hops: Vec<_> = back.map(|(_, edge)| edge).collect();
     hops.reverse();
     Some(hops)
 }

@@ -116,7 +116,7 @@ impl Check<'_> {
 
 /// A pipe or a device could block for ever.
 fn read_regular_file(path: &Path) -> Option<String> {
-    path.is_file().then(|| decode::text(File::open(path).ok()?, 0).ok())?
+    path.is_file().then(|| Some(decode::text(File::open(path).ok()?, 0).ok()?.0))?
 }
 
 /// The client's own certificate comes first in a chain, and may share its file with a key.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mistake::Mistake;
+use super::planned_values::Cut;
 use super::recognise::{self, Kind};
 use super::{Document, Problem, Target, Workspace, decode, terraform};
 use crate::source::{Sources, repository_root};
@@ -132,16 +133,16 @@ pub(super) fn open(sources: &Sources, path: &Path) -> Result<Document, Problem> 
         None => path.to_string_lossy().into_owned(),
     };
     let text = if is_stdin { read_standard_input() } else { read_file(&joined) };
-    let text = text.map_err(|mistake| mistake.at(&name, None))?;
+    let (text, cut) = text.map_err(|mistake| mistake.at(&name, None))?;
     let directory = real.as_deref().and_then(Path::parent).unwrap_or(sources.base()).to_owned();
-    Ok(Document { name, directory, path: real, text, first_line: 1 })
+    Ok(Document { name, directory, path: real, text, cut, first_line: 1 })
 }
 
-fn read_standard_input() -> Result<String, Mistake> {
+fn read_standard_input() -> Result<(String, Cut), Mistake> {
     if io::stdin().is_terminal() { Err(Mistake::Terminal) } else { decode::text(io::stdin().lock(), 0) }
 }
 
-fn read_file(path: &Path) -> Result<String, Mistake> {
+fn read_file(path: &Path) -> Result<(String, Cut), Mistake> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     decode::text(file, size)

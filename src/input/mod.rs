@@ -7,6 +7,7 @@ mod locate;
 mod manifests;
 mod mistake;
 mod outline;
+mod planned_values;
 mod pulumi;
 mod recognise;
 pub mod terraform;
@@ -54,6 +55,8 @@ pub struct Document {
     /// `None` for standard input.
     pub path: Option<PathBuf>,
     pub text: String,
+    /// What was left out of `text`.
+    cut: planned_values::Cut,
     /// The line of the file on which `text` starts.
     pub first_line: u32,
 }
@@ -90,8 +93,7 @@ pub struct Reading {
     pub notices: Vec<Problem>,
     /// How many files were read into the stack.
     pub files: usize,
-    /// The configuration of a Terraform root, from which trial edits start.
-    pub tree: Option<terraform::Tree>,
+    pub declared: Option<terraform::Declared>,
 }
 
 impl Document {
@@ -126,10 +128,11 @@ impl Document {
 
     /// Explains an error from parsing `text`. Serde's own words are used for syntax only: the others quote values.
     fn json_problem(&self, error: &serde_json::Error) -> Problem {
+        let column = if error.line() == 1 { self.cut.column_before(error.column()) } else { error.column() };
         let message = match error.classify() {
             Category::Eof => "the JSON is truncated: it ends before the document does".to_owned(),
-            Category::Syntax => format!("the JSON is broken: {}", error.to_string().replace(&line_of(error), " at")),
-            Category::Data | Category::Io => format!("the JSON has an unexpected value at column {}", error.column()),
+            Category::Syntax => format!("the JSON is broken: {} at column {column}", cause_of(error)),
+            Category::Data | Category::Io => format!("the JSON has an unexpected value at column {column}"),
         };
         let help = "write it again with `terraform show -json tfplan > plan.json` or `pulumi preview --json > \
                     preview.json`, and keep standard error out of the file";
@@ -137,8 +140,20 @@ impl Document {
     }
 }
 
-fn line_of(error: &serde_json::Error) -> String {
-    format!(" at line {}", error.line())
+fn cause_of(error: &serde_json::Error) -> String {
+    error.to_string().replace(&format!(" at line {} column {}", error.line(), error.column()), "")
+}
+
+impl Target {
+    /// Frees what only reading needs. Edits are never tried on a Pulumi document, so it is read only once.
+    pub fn after_reading(mut self) -> Self {
+        if let Self::Pulumi(document) = &mut self
+            && let Some(document) = Arc::get_mut(document)
+        {
+            document.text = String::new();
+        }
+        self
+    }
 }
 
 impl Problem {

@@ -175,6 +175,8 @@ impl<'a> View<'a> {
     }
 
     pub fn pairs(&self) -> Vec<(Name, Name)> {
-        self.entries().iter().filter_map(|(key, value)| Some((key.clone(), value.to_name()?))).collect()
+        let mut pairs = Vec::with_capacity(self.entries().len());
+        pairs.extend(self.entries().iter().filter_map(|(key, value)| Some((key.clone(), value.to_name()?))));
+        pairs
     }
 }

@@ -16,32 +16,28 @@ rule!(
 );
 
 fn check<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
-    let mut enablers: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for enabler in all.links.all(Kind::ApiEnabler) {
-        for api in enabler.link(Link::Api).filter_map(Value::to_name) {
-            enablers.entry(api.known().is_some().then_some(api)).or_default().push(enabler);
-        }
-    }
     let project = |item: Item<'a, Cloud>| {
         item.link_name(Link::Project).or_else(|| all.provider(item.site)?.settings.project.clone())
     };
+    let mut enablers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for enabler in all.links.all(Kind::ApiEnabler) {
+        for api in enabler.link(Link::Api).filter_map(Value::to_name) {
+            enablers.entry(api.known().is_some().then_some(api)).or_default().push((enabler, project(enabler)));
+        }
+    }
     for user in all.links.all(Kind::ApiUser) {
-        let Some(api) = user.link_name(Link::Api) else { continue };
-        let compare =
-            |enabler: Item<'a, Cloud>| project(enabler).zip(project(user)).map_or(Match::Same, |(a, b)| a.compare(&b));
-        let those = |wanted| {
-            enablers
-                .get(&Some(api.clone()))
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(|&enabler| compare(enabler) == wanted)
-                .collect::<Vec<_>>()
-        };
-        let (same, mut maybe) = (those(Match::Same), those(Match::Maybe));
+        let (Some(api), own) = (user.link_name(Link::Api), project(user)) else { continue };
+        let (mut same, mut maybe) = (Vec::new(), Vec::new());
         // A list of APIs that cannot be worked out may hold this one.
-        maybe
-            .extend(enablers.get(&None).into_iter().flatten().filter(|&&enabler| compare(enabler) != Match::Different));
+        for list in [Some(api.clone()), None] {
+            for (enabler, project) in enablers.get(&list).into_iter().flatten() {
+                match project.as_ref().zip(own.as_ref()).map_or(Match::Same, |(a, b)| a.compare(b)) {
+                    Match::Same if list.is_some() => same.push(*enabler),
+                    Match::Same | Match::Maybe => maybe.push(*enabler),
+                    Match::Different => {}
+                }
+            }
+        }
         let terms = Terms { unproven: same.is_empty(), ..Terms::warning(Phases::Create) };
         found.need(user, [same, maybe].concat(), terms, move || {
             let api = all.show(&api);

@@ -1,5 +1,7 @@
 //! Referring to a subnet or a security group does not wait for the routes and rules that make it carry traffic.
 
+use rustc_hash::FxHashMap;
+
 use super::inventory::{Inventory, Item, Target};
 use super::need::{Found, Terms};
 use crate::Severity;
@@ -121,25 +123,24 @@ fn cloud_nat<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>, pools: &[Item<'a
 
 fn private_endpoints<'a>(all: &'a Inventory<'a>, found: &mut Found<'a>) {
     let links = &all.links;
+    let on_primary = links.referrers(Kind::SecurityRule, Link::SecurityGroup, Kind::Cluster);
+    let on_groups = links.referrers(Kind::SecurityRule, Link::SecurityGroup, Kind::SecurityGroup);
+    let mut users: Option<FxHashMap<_, Vec<_>>> = None;
     for cluster in links.all(Kind::Cluster) {
-        let groups = links.targets(&cluster, Link::SecurityGroup, Kind::SecurityGroup);
-        let opens = |rule: &Item<'a, Cloud>| {
-            let is_on_primary = links
-                .follow(rule, Link::SecurityGroup, Kind::Cluster)
-                .iter()
-                .any(|other| Target::of(*other) == Target::of(cluster));
-            let is_on_own = links
-                .targets(rule, Link::SecurityGroup, Kind::SecurityGroup)
-                .iter()
-                .any(|group| groups.contains(group));
-            // In a library, a rule that is off by default and opens the cluster's own group is there for private endpoints.
-            let is_for_private = is_on_primary && rule.site.instance.presence == Presence::Dormant;
-            rule.has(Trait::AdmitsHttps)
-                && (cluster.has(Trait::PrivateEndpoint) && (is_on_primary || is_on_own) || is_for_private)
-        };
-        let rules: Vec<_> = links.all(Kind::SecurityRule).filter(opens).collect();
-        let id = all.clusters.of_cluster(cluster);
-        for &(site, _) in all.managed_in_cluster.iter().filter(|(site, _)| !rules.is_empty() && site.cluster == id) {
+        let is_private = cluster.has(Trait::PrivateEndpoint);
+        let mut rules = on_primary.of(&[Target::of(cluster)]);
+        // In a library, a rule that is off by default and opens the cluster's own group is there for private endpoints.
+        rules.retain(|rule| is_private || rule.site.instance.presence == Presence::Dormant);
+        if is_private {
+            rules.extend(on_groups.of(&links.targets(&cluster, Link::SecurityGroup, Kind::SecurityGroup)));
+        }
+        rules.retain(|rule| rule.has(Trait::AdmitsHttps));
+        if rules.is_empty() {
+            continue;
+        }
+        rules.sort_by_key(|rule| rule.site.node());
+        let users = users.get_or_insert_with(|| all.managed_by_cluster());
+        for &site in users.get(&all.clusters.of_cluster(cluster)).into_iter().flatten() {
             found.need(site, rules.iter().copied(), Terms::warning(Phases::Both), || {
                 Story::new(
                     "the rule that opens the cluster's private endpoint",

@@ -50,7 +50,7 @@ pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Probl
     let lifter = Lifter { directory: project, ..document.lifter(workspace, &symbols) };
     add_instances(&mut stack, &lifter, &order, file.config.as_ref());
     stack.symbols = symbols;
-    Ok(Reading { stack: Some(stack), unread: Vec::from_iter(failure), notices, files: 1, tree: None })
+    Ok(Reading { stack: Some(stack), unread: Vec::from_iter(failure), notices, files: 1, declared: None })
 }
 
 fn add_instances(stack: &mut Stack, lifter: &Lifter<'_>, order: &Order<'_>, config: Option<&Config<'_>>) {
@@ -58,6 +58,7 @@ fn add_instances(stack: &mut Stack, lifter: &Lifter<'_>, order: &Order<'_>, conf
     // A component records no provider, so that of a child stands in.
     let of_child: FxHashMap<_, _> =
         order.states().filter_map(|(_, it)| it.parent_urn().zip(it.provider_urn())).collect();
+    stack.instances.reserve(order.states().count());
     for (node, state) in order.states() {
         let objects = objects::of_resource(lifter, &Properties::new(node, state, order, lifter.symbols));
         if objects.is_empty() {

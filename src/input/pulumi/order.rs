@@ -42,6 +42,10 @@ impl<'a> Order<'a> {
         positions: &mut Positions<'_>,
     ) -> Result<Self, TooDeep> {
         let mut order = Self { resources, nodes: FxHashMap::default(), families: FxHashMap::default() };
+        let edges = resources.iter().map(|resource| resource.state.dependencies.as_ref().map_or(0, Vec::len) + 2);
+        stack.graph.reserve_nodes(resources.len());
+        stack.graph.reserve_edges(edges.sum());
+        order.nodes.reserve(resources.len());
         for Resource { state, change } in resources {
             let node = Node { change: *change, ..Node::new(&*state.urn, kind(state), positions.place(state)) };
             order.nodes.insert(&state.urn, stack.graph.add_node(node));
@@ -63,11 +67,11 @@ impl<'a> Order<'a> {
     }
 
     pub fn state(&self, node: NodeId) -> Option<&'a State<'a>> {
-        self.resources.get(node.index()).map(|resource| &resource.state)
+        self.resources.get(node.index()).map(|resource| &*resource.state)
     }
 
     pub fn states(&self) -> impl Iterator<Item = (NodeId, &'a State<'a>)> {
-        self.resources.iter().enumerate().map(|(index, resource)| (NodeId::new(index), &resource.state))
+        self.resources.iter().enumerate().map(|(index, resource)| (NodeId::new(index), &*resource.state))
     }
 
     /// An unknown that comes from a resource, or from any descendant of a component.

@@ -6,22 +6,24 @@ use super::wire::{State, Step, Text};
 use crate::model::Change;
 
 pub struct Resource<'a> {
-    pub state: State<'a>,
+    pub state: Box<State<'a>>,
     pub change: Change,
 }
 
 impl<'a> Resource<'a> {
-    fn new(state: State<'a>, change: Change) -> Self {
+    fn new(state: Box<State<'a>>, change: Change) -> Self {
         let goes_with_another = state.deleted_with.as_deref().is_some_and(|urn| !urn.is_empty());
         let retained = state.retain_on_delete || state.external || goes_with_another;
         Self { state, change: Change { retained, ..change } }
     }
 }
 
-pub fn of_snapshot(mut states: Vec<State<'_>>) -> Vec<Resource<'_>> {
+pub fn of_snapshot(mut states: Vec<Box<State<'_>>>) -> Vec<Resource<'_>> {
     // An old copy that awaits deletion shares its URN with the live one, which is what others depend on.
-    let mut seen: FxHashSet<Text<'_>> = states.iter().filter(|it| !it.delete).map(|it| it.urn.clone()).collect();
-    states.retain(|state| !state.delete || seen.insert(state.urn.clone()));
+    if states.iter().any(|state| state.delete) {
+        let mut seen: FxHashSet<Text<'_>> = states.iter().filter(|it| !it.delete).map(|it| it.urn.clone()).collect();
+        states.retain(|state| !state.delete || seen.insert(state.urn.clone()));
+    }
     states.into_iter().map(|state| Resource::new(state, Change::default())).collect()
 }
 
@@ -70,9 +72,9 @@ impl<'a> Steps<'a> {
         let mut state = match (self.new, self.old) {
             // What stays in place keeps its id and outputs, which a preview shows only in the old state.
             (Some(new), Some(old)) if !self.change.replaces => {
-                State { id: old.id.or(new.id), outputs: old.outputs.or(new.outputs), ..*new }
+                Box::new(State { id: old.id.or(new.id), outputs: old.outputs.or(new.outputs), ..*new })
             }
-            (new, old) => new.or(old).map(|state| *state).unwrap_or_default(),
+            (new, old) => new.or(old).unwrap_or_default(),
         };
         state.urn = urn;
         state.external |= self.is_read;

@@ -50,7 +50,8 @@ pub struct Checkpoint<'a> {
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 pub struct Snapshot<'a> {
-    pub resources: Option<Vec<State<'a>>>,
+    #[expect(clippy::vec_box, reason = "growing a list of large states would copy them")]
+    pub resources: Option<Vec<Box<State<'a>>>>,
 }
 
 #[derive(Deserialize)]

@@ -11,16 +11,14 @@ use rustc_hash::FxHashMap;
 
 use super::eval::{self, Inputs};
 use super::graph::Builder;
-use super::recorded::Record;
-use super::tree::{ROOT, Tree};
-use super::variables::Variables;
-use super::{is_library, start};
-use crate::input::{Reading, Workspace};
+use super::tree::Tree;
+use super::{Declared, read_source};
+use crate::input::{Reading, Target, Workspace};
 use crate::model::{Instance, ModuleId, NodeId, Provider, Stack, Symbols};
 
 /// A root from before the edits, in a form that another thread can use.
 pub struct Unedited<'a> {
-    tree: &'a Tree,
+    declared: &'a Declared,
     instances: &'a [Instance],
     providers: &'a [Provider],
     symbols: Symbols,
@@ -28,34 +26,49 @@ pub struct Unedited<'a> {
 }
 
 impl<'a> Unedited<'a> {
-    pub fn new(tree: &'a Tree, stack: &'a Stack) -> Self {
+    pub fn new(declared: &'a Declared, stack: &'a Stack) -> Self {
         let Stack { instances, providers, symbols, library, .. } = stack;
-        Self { tree, instances, providers, symbols: symbols.clone(), library: *library }
+        Self { declared, instances, providers, symbols: symbols.clone(), library: *library }
+    }
+
+    fn confirm(
+        self,
+        edited: &[Spot],
+        inputs: Inputs<'_>,
+        mut builder: Builder<'_>,
+        mut reading: Reading,
+    ) -> Option<Reading> {
+        builder.stack.symbols = self.symbols;
+        let (reached, items) = (reached(&builder, edited), inputs.tree.item_count());
+        // Only the nodes of items are sure to keep their numbers.
+        let is_wanted = |node: NodeId| node.index() >= items || reached[node.index()];
+        eval::deploy(inputs, &is_wanted, &mut builder, &mut reading);
+        let mut stack = builder.finish();
+        let expected = self.instances.iter().filter(|instance| is_wanted(instance.node));
+        if !expected.eq(&stack.instances) || stack.providers != self.providers || stack.library != self.library {
+            return None;
+        }
+        stack.instances = self.instances.to_vec();
+        Some(Reading { stack: Some(stack), ..reading })
     }
 }
 
-/// `None` if the root has to be read as a whole.
-pub fn read_edited(workspace: &Workspace, before: Unedited<'_>) -> Option<Reading> {
-    let (tree, edited) = with_edits(workspace, before.tree)?;
-    let (mut reading, variables) = (Reading::default(), Variables::read(workspace, &tree.directory));
-    let library = Some(is_library(tree.config(ROOT), &variables)).filter(|&library| library == before.library)?;
-    let mut builder = start(workspace, &tree, &variables, &mut reading);
-    (builder.stack.library, builder.stack.symbols) = (library, before.symbols);
-    let reached = reached(&builder, &edited);
-    let inputs = Inputs { workspace, tree: &tree, variables: &variables, record: &Record::default(), library };
-    let is_wanted = |node: NodeId| node.index() >= tree.item_count() || reached[node.index()];
-    eval::deploy(inputs, &is_wanted, &mut builder, &mut reading);
-    let mut stack = builder.finish();
-    let expected = before.instances.iter().filter(|instance| is_wanted(instance.node));
-    if !expected.eq(&stack.instances) || stack.providers != before.providers {
-        return None;
+/// An item, by its module and its index there.
+type Spot = (ModuleId, usize);
+
+/// `None` if the target has to be read as a whole.
+pub fn read_edited(workspace: &Workspace, target: &Target, before: Unedited<'_>) -> Option<Reading> {
+    let declared = before.declared;
+    let (tree, edited) = with_edits(workspace, &declared.tree)?;
+    let confirm = |inputs: Inputs<'_>, builder: Builder<'_>, reading| before.confirm(&edited, inputs, builder, reading);
+    match (&declared.layers, target) {
+        (Some(layers), Target::Recorded { document, .. }) => layers.read_over(workspace, document, &tree, confirm)?,
+        _ => read_source(workspace, &tree, confirm),
     }
-    stack.instances = before.instances.to_vec();
-    Some(Reading { stack: Some(stack), ..reading })
 }
 
-/// The new tree, and its edited items by module and index.
-fn with_edits(workspace: &Workspace, before: &Tree) -> Option<(Tree, Vec<(ModuleId, usize)>)> {
+/// The new tree, and its edited items.
+fn with_edits(workspace: &Workspace, before: &Tree) -> Option<(Tree, Vec<Spot>)> {
     let (mut tree, mut edited, mut by_config) = (before.clone(), Vec::new(), FxHashMap::default());
     for (id, module) in before.ids().zip(&mut tree.modules) {
         let (config, indexes) = match by_config.entry(Arc::as_ptr(&module.config)) {
@@ -69,7 +82,7 @@ fn with_edits(workspace: &Workspace, before: &Tree) -> Option<(Tree, Vec<(Module
 }
 
 /// For each node, whether it is edited or waits for something that is. A value only travels along edges.
-fn reached(builder: &Builder<'_>, edited: &[(ModuleId, usize)]) -> Vec<bool> {
+fn reached(builder: &Builder<'_>, edited: &[Spot]) -> Vec<bool> {
     let (tree, graph) = (builder.tree, &builder.stack.graph);
     // A call's arguments go to what is inside the module.
     let entries = edited.iter().filter_map(|&(module, index)| builder.entry(tree.child(module, index)?));

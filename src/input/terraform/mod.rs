@@ -26,10 +26,22 @@ use crate::model::{Engine, Stack};
 use config::{Config, Kind, files};
 use eval::Inputs;
 use graph::{Builder, Providers};
-use recorded::Record;
-pub use tree::Tree;
-use tree::{Planned, ROOT};
+use recorded::{Layers, Record};
+use tree::{Planned, ROOT, Tree};
 use variables::Variables;
+
+/// The source of a root as it was read, from which trial edits start.
+#[derive(Debug)]
+pub struct Declared {
+    tree: Tree,
+    /// Set where a plan or state lies over it.
+    layers: Option<Layers>,
+}
+
+/// The last stage of a reading, which is given the declared graph and evaluates the instances.
+trait Finish<T>: FnOnce(Inputs<'_>, Builder<'_>, Reading) -> T {}
+
+impl<T, F: FnOnce(Inputs<'_>, Builder<'_>, Reading) -> T> Finish<T> for F {}
 
 /// One root, with the modules that it calls.
 pub fn read_root(workspace: &Workspace, directory: &Path) -> Reading {
@@ -38,8 +50,8 @@ pub fn read_root(workspace: &Workspace, directory: &Path) -> Reading {
         return Reading { unread: root.unread, ..Reading::default() };
     }
     let tree = Tree::load(workspace, directory, Arc::new(root), &Planned::default(), true);
-    let reading = read_source(workspace, &tree);
-    Reading { tree: Some(tree), ..reading }
+    let reading = read_source(workspace, &tree, deploy_all);
+    Reading { declared: Some(Declared { tree, layers: None }), ..reading }
 }
 
 /// One configuration file on its own, such as a pasted snippet.
@@ -54,8 +66,8 @@ pub fn read_snippet(workspace: &Workspace, document: &Document) -> Reading {
     match parsed {
         Ok(file) => {
             let root = Arc::new(Config::decode(&[file], &[]));
-            let mut reading =
-                read_source(workspace, &Tree::load(workspace, &document.directory, root, &Planned::default(), false));
+            let tree = Tree::load(workspace, &document.directory, root, &Planned::default(), false);
+            let mut reading = read_source(workspace, &tree, deploy_all);
             let is_part =
                 document.path.is_some() && files::list(&document.directory).is_ok_and(|files| files.len() > 1);
             let (message, help) =
@@ -67,13 +79,16 @@ pub fn read_snippet(workspace: &Workspace, document: &Document) -> Reading {
     }
 }
 
-fn read_source(workspace: &Workspace, tree: &Tree) -> Reading {
+fn read_source<T>(workspace: &Workspace, tree: &Tree, finish: impl Finish<T>) -> T {
     let mut reading = Reading::default();
     let variables = Variables::read(workspace, &tree.directory);
     let library = is_library(tree.config(ROOT), &variables);
     let mut builder = start(workspace, tree, &variables, &mut reading);
     builder.stack.library = library;
-    let inputs = Inputs { workspace, tree, variables: &variables, record: &Record::default(), library };
+    finish(Inputs { workspace, tree, variables: &variables, record: &Record::default(), library }, builder, reading)
+}
+
+fn deploy_all(inputs: Inputs<'_>, mut builder: Builder<'_>, mut reading: Reading) -> Reading {
     eval::deploy(inputs, &|_| true, &mut builder, &mut reading);
     Reading { stack: Some(builder.finish()), ..reading }
 }

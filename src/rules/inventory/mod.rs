@@ -207,6 +207,14 @@ impl<'a> Inventory<'a> {
         self.customs.iter().filter_map(with_installers).collect()
     }
 
+    pub fn managed_by_cluster(&self) -> FxHashMap<Option<ClusterId>, Vec<Site<'a>>> {
+        let mut by_cluster: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &(site, _) in &self.managed_in_cluster {
+            by_cluster.entry(site.cluster).or_default().push(site);
+        }
+        by_cluster
+    }
+
     /// A name as a message may show it.
     pub fn show(&self, name: &Name) -> String {
         self.stack.symbols.show(name)

@@ -13,8 +13,8 @@ impl Config {
     pub fn decode(primary: &[Arc<ParsedFile>], overriding: &[Arc<ParsedFile>]) -> Self {
         let files = || primary.iter().chain(overriding);
         let count = |block: &Block| if block.kind == "locals" { block.body.attributes.len() } else { 1 };
-        let mut config = Self::with_capacity(files().flat_map(|file| &file.body.blocks).map(count).sum());
-        config.files = files().cloned().collect();
+        let mut config = Self { files: files().cloned().collect(), ..Self::default() };
+        config.reserve(files().flat_map(|file| &file.body.blocks).map(count).sum());
         for file in primary {
             for item in items_of(file) {
                 config.declare(file, item);

@@ -111,8 +111,9 @@ impl Config {
         found.map(|&at| at as usize)
     }
 
-    fn with_capacity(items: usize) -> Self {
-        Self { items: Vec::with_capacity(items), index: HashTable::with_capacity(items), ..Self::default() }
+    pub fn reserve(&mut self, items: usize) {
+        self.items.reserve_exact(items);
+        self.index.reserve(items, |&at| FxBuildHasher.hash_one(self.items[at as usize].key.borrowed()));
     }
 
     /// Adds nothing, and gives the item back, if its key is taken.

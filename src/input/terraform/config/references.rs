@@ -133,9 +133,8 @@ impl<'a> Walk<'a> {
         match &expr.kind {
             ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Text(_) => {}
             ExprKind::Template(parts) => self.template(parts),
-            ExprKind::List(items) | ExprKind::Hidden(items) | ExprKind::Call { arguments: items, .. } => {
-                self.all(items)
-            }
+            ExprKind::List(items) | ExprKind::Call { arguments: items, .. } => self.all(items),
+            ExprKind::Hidden(references) => self.all(references),
             ExprKind::Object(entries) => {
                 for (key, value) in entries {
                     self.expr(key);

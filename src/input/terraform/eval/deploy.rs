@@ -33,11 +33,11 @@ pub fn deploy(
         provider_of: &builder.provider_of,
         visited: vec![false; inputs.record.instances.len()],
         first_frames: FxHashMap::default(),
-        instances: Vec::new(),
+        instances: Vec::with_capacity(inputs.record.instances.len()),
         parts: Vec::new(),
     };
     walk.modules(is_wanted);
-    walk.recorded_only();
+    walk.recorded_only(is_wanted);
     for &(id, (module, index)) in &builder.providers.declarations {
         if let Some((provider, &frame)) = stack.providers.get_mut(id.0 as usize).zip(walk.first_frames.get(&module)) {
             let body = &inputs.tree.item(module, index).block.body;
@@ -132,10 +132,10 @@ impl Walk<'_, '_> {
     }
 
     /// Instances that a plan or state holds, but that the configuration does not lead to.
-    fn recorded_only(&mut self) {
+    fn recorded_only(&mut self, is_wanted: &dyn Fn(NodeId) -> bool) {
         for (index, recorded) in self.evaluator.inputs.record.instances.iter().enumerate() {
             let lifted_type = lifted_type(&recorded.resource);
-            if self.visited[index] || !lift::is_lifted(&lifted_type) {
+            if self.visited[index] || !is_wanted(recorded.node) || !lift::is_lifted(&lifted_type) {
                 continue;
             }
             let objects = self.lift_recorded(&lifted_type, recorded, &Value::Null);

@@ -12,7 +12,7 @@ pub struct DynamicBlocks<'a> {
     /// By block address, the `after_unknown` of each instance. It lists every nested block, and is small.
     shapes: FxHashMap<String, Vec<&'a RawValue>>,
     /// The addresses of the resources that have one.
-    pub owners: FxHashSet<String>,
+    owners: FxHashSet<String>,
 }
 
 impl<'a> DynamicBlocks<'a> {
@@ -24,6 +24,10 @@ impl<'a> DynamicBlocks<'a> {
             }
         }
         found
+    }
+
+    pub fn into_owners(self) -> FxHashSet<String> {
+        self.owners
     }
 
     pub fn inspect(&mut self, address: String, expressions: &Json) {

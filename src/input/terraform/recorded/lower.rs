@@ -1,8 +1,10 @@
 //! Lowers a plan's `configuration` into the structures that source files are read into.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 use smol_str::SmolStr;
@@ -24,7 +26,8 @@ pub fn lower(
     dynamic: &mut DynamicBlocks<'_>,
 ) -> Planned {
     let lists_prefixes = !["0.12.", "0.13.", "0.14."].iter().any(|old| terraform_version.starts_with(old));
-    let lowering = Lowering { providers: &configuration.provider_config, lists_prefixes, at };
+    let lowering =
+        Lowering { providers: &configuration.provider_config, lists_prefixes, at, shared: RefCell::default() };
     let mut planned = Planned::default();
     let mut todo = vec![(String::new(), configuration.root_module)];
     while let Some((address, module)) = todo.pop() {
@@ -38,6 +41,8 @@ struct Lowering<'a> {
     providers: &'a BTreeMap<String, ProviderConfig<'a>>,
     lists_prefixes: bool,
     at: Span,
+    /// The paths of each list of references. Many resources name the same namespace, label or variable.
+    shared: RefCell<FxHashMap<String, Arc<[Expr]>>>,
 }
 
 impl Lowering<'_> {
@@ -48,8 +53,10 @@ impl Lowering<'_> {
         children: &mut Vec<(String, ConfigModule<'j>)>,
         dynamic: &mut DynamicBlocks<'_>,
     ) -> Config {
+        let count = module.resources.len() + module.variables.len() + module.outputs.len() + module.module_calls.len();
         let mut config = Config::planned();
         self.add_providers(address, &mut config);
+        config.reserve(count);
         for resource in module.resources {
             let key = address::resource_key(&resource.mode, &resource.resource_type, &resource.name);
             let mut expressions = tree(resource.expressions);
@@ -138,8 +145,9 @@ impl Lowering<'_> {
             (!waits_for.is_empty()).then(|| self.attribute("depends_on", self.expr(ExprKind::List(waits_for)))),
         ];
         let provisioners = block.provisioners.iter().map(|it| self.block("provisioner", self.block_body(it)));
+        let own: Vec<_> = own.into_iter().flatten().collect();
         Body {
-            attributes: attributes.into_iter().chain(own.into_iter().flatten()).collect(),
+            attributes: attributes.into_iter().chain(own).collect(),
             blocks: blocks.into_iter().chain(provisioners).collect(),
         }
     }
@@ -155,7 +163,8 @@ impl Lowering<'_> {
                 _ => attributes.push(self.attribute(name, self.expression(entry))),
             }
         }
-        Body { attributes: attributes.into(), blocks: blocks.into() }
+        // The allocator keeps a shrunk vector at its old size, so these are copied.
+        Body { attributes: attributes.drain(..).collect(), blocks: blocks.drain(..).collect() }
     }
 
     fn expression(&self, entry: &Json) -> Expr {
@@ -172,9 +181,9 @@ impl Lowering<'_> {
     }
 
     /// Each reference is followed by its prefixes. Taking those for references would widen one to a whole module.
-    fn references(&self, listed: &[Json]) -> Box<[Expr]> {
+    fn references(&self, listed: &[Json]) -> Arc<[Expr]> {
         let mut listed = listed.iter().filter_map(Json::as_str).peekable();
-        let mut paths = Vec::new();
+        let mut whole = Vec::new();
         while let Some(reference) = listed.next() {
             let segments = address::segments(reference);
             let subject = match segments.as_slice() {
@@ -186,9 +195,10 @@ impl Lowering<'_> {
             for _ in (subject..segments.len()).filter(|_| self.lists_prefixes) {
                 longer = listed.next_if(|next| is_prefix(next, longer)).unwrap_or(longer);
             }
-            paths.extend(self.path(&segments));
+            whole.push(reference);
         }
-        paths.into()
+        let paths = || whole.iter().filter_map(|reference| self.path(&address::segments(reference))).collect();
+        self.shared.borrow_mut().entry(whole.join("\n")).or_insert_with(paths).clone()
     }
 
     fn path(&self, segments: &[Segment<'_>]) -> Option<Expr> {

@@ -54,7 +54,8 @@ pub fn locate(tree: &Tree, calls: &[Call], resource: &Key) -> Location {
 impl<'a> Record<'a> {
     /// One instance for each entry, in the same order. `has_configuration` is false for state alone.
     pub fn place(entries: &[Entry<'a>], builder: &mut Builder<'_>, has_configuration: bool) -> Self {
-        let mut record = Self::default();
+        let mut record = Self { instances: Vec::with_capacity(entries.len()), ..Self::default() };
+        record.by_key.reserve(entries.len());
         let mut undeclared = FxHashMap::default();
         for entry in entries {
             let Location { module, node } = locate(builder.tree, &entry.calls, &entry.resource);

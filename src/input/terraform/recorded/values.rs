@@ -12,6 +12,8 @@ use crate::model::{Name, Value};
 
 /// Whole manifests and Helm values. A provider or one secret inside marks them sensitive, yet rules must read them.
 const DOCUMENTS: [&str; 2] = ["yaml_body", "values"];
+/// What the API server adds to all metadata. No rule reads it, and in a first plan each would be an unknown of its own.
+const BOOKKEEPING: [&str; 4] = ["generation", "resource_version", "self_link", "uid"];
 const MAX_FLAT_DEPTH: usize = 32;
 
 type Raw<'a> = Option<&'a RawValue>;
@@ -70,6 +72,12 @@ struct Spot<'j> {
     sensitive: &'j Json,
 }
 
+impl Spot<'_> {
+    fn has_mark(self) -> bool {
+        has_mark(self.unknown) || has_mark(self.sensitive)
+    }
+}
+
 impl<'a> RecordedFields<'a> {
     pub fn new(values: &Values<'a>, completion: &'a dyn Completion) -> Self {
         let fields = |raw: Raw<'a>| raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
@@ -100,16 +108,19 @@ impl<'a> RecordedFields<'a> {
             return if is_literal && value == *written { value } else { self.completion.conceal(&value) };
         }
         match spot.known {
-            _ if !has_mark(spot.unknown) && !has_mark(spot.sensitive) => spot.known.into(),
+            _ if !spot.has_mark() => spot.known.into(),
             Json::Array(items) => {
                 Value::list((0..items.len()).map(|at| self.merge_item(spot, at, written, path)).collect())
             }
             Json::Object(entries) => {
                 let holes = spot.unknown.as_object().into_iter().flat_map(JsonMap::keys);
                 Value::map(entries.keys().chain(holes.filter(|key| !entries.contains_key(*key))).map(|key| {
-                    let path = format!("{path}.{key}");
                     let part =
                         Spot { known: &spot.known[key], unknown: &spot.unknown[key], sensitive: &spot.sensitive[key] };
+                    if !part.has_mark() {
+                        return (key.as_str(), part.known.into());
+                    }
+                    let path = [path, ".", key].concat();
                     (key.as_str(), self.merge(part, &self.part_of(written, &path, written.get(key)), &path))
                 }))
             }
@@ -118,7 +129,8 @@ impl<'a> RecordedFields<'a> {
     }
 
     fn merge_item(&self, list: Spot<'_>, at: usize, written: &Value, path: &str) -> Value {
-        let sensitive = list.sensitive.get(at.to_string()).unwrap_or(&list.sensitive[at]);
+        let by_key = list.sensitive.as_object().and_then(|entries| entries.get(&at.to_string()));
+        let sensitive = by_key.unwrap_or(&list.sensitive[at]);
         let item = Spot { known: &list.known[at], unknown: &list.unknown[at], sensitive };
         // A plan sorts the blocks of a set, so the position alone may lead to the wrong one.
         let candidates = written.items().get(at).into_iter().chain(written.items());
@@ -150,7 +162,8 @@ impl Fields for RecordedFields<'_> {
             return unflatten(&self.flat, name, MAX_FLAT_DEPTH);
         }
         let part = |fields: &FxHashMap<&str, &RawValue>| tree(fields.get(name).copied());
-        let (known, unknown, mask) = (part(&self.known), part(&self.unknown), part(&self.sensitive));
+        let (known, mut unknown, mask) = (part(&self.known), part(&self.unknown), part(&self.sensitive));
+        drop_bookkeeping(name, &mut unknown);
         let sensitive = self.sensitive_paths.get(name).unwrap_or(&mask);
         if !has_mark(&unknown) && !has_mark(sensitive) {
             return Value::from(&known);
@@ -164,6 +177,15 @@ impl Fields for RecordedFields<'_> {
             return self.scrub(self.merge(Spot { sensitive: &Json::Null, ..spot }, &written, name));
         }
         self.merge(spot, &written, name)
+    }
+}
+
+fn drop_bookkeeping(name: &str, mask: &mut Json) {
+    match mask {
+        Json::Array(items) => items.iter_mut().for_each(|item| drop_bookkeeping(name, item)),
+        Json::Object(entries) if name == "metadata" => entries.retain(|key, _| !BOOKKEEPING.contains(&key.as_str())),
+        Json::Object(entries) => entries.iter_mut().for_each(|(key, part)| drop_bookkeeping(key, part)),
+        _ => {}
     }
 }
 

@@ -23,7 +23,8 @@ pub fn expr(value: &Expr) -> String {
         ExprKind::Number(number) => format!("{number:?}").trim_end_matches(".0").to_owned(),
         ExprKind::Text(text) => quoted(text),
         ExprKind::Template(parts) => format!("<{}>", template(parts)),
-        ExprKind::List(items) | ExprKind::Hidden(items) => format!("[{}]", joined(items, ", ", expr)),
+        ExprKind::Hidden(items) => format!("[{}]", joined(&**items, ", ", expr)),
+        ExprKind::List(items) => format!("[{}]", joined(items, ", ", expr)),
         ExprKind::Object(entries) => {
             format!("{{{}}}", joined(entries, ", ", |(key, value)| format!("{}: {}", expr(key), expr(value))))
         }

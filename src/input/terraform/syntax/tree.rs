@@ -1,5 +1,7 @@
 //! The compact tree that every dialect is lowered to. The parser's own tree is many times larger, so it is dropped.
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use crate::source::Span;
@@ -64,8 +66,8 @@ pub enum ExprKind {
     /// The condition, then both results.
     Conditional(Box<[Expr; 3]>),
     For(Box<For>),
-    /// An expression of which a plan shows only the references.
-    Hidden(Box<[Expr]>),
+    /// An expression of which a plan shows only the references. Equal ones are shared.
+    Hidden(Arc<[Expr]>),
 }
 
 #[derive(Clone, Debug)]
