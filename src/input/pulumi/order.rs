@@ -42,8 +42,10 @@ impl<'a> Order<'a> {
         positions: &mut Positions<'_>,
     ) -> Result<Self, TooDeep> {
         let mut order = Self { resources, nodes: FxHashMap::default(), families: FxHashMap::default() };
-        let edges = resources.iter().map(|resource| resource.state.dependencies.as_ref().map_or(0, Vec::len) + 2);
-        stack.graph.reserve_nodes(resources.len());
+        let edges =
+            resources.iter().map(|resource| resource.state.dependencies.as_ref().map_or(0, |urns| urns.len()) + 3);
+        // Barriers and what is not listed are nodes too. Room that stays unused is never touched.
+        stack.graph.reserve_nodes(2 * resources.len());
         stack.graph.reserve_edges(edges.sum());
         order.nodes.reserve(resources.len());
         for Resource { state, change } in resources {

@@ -86,10 +86,10 @@ pub struct State<'a> {
     pub outputs: Option<&'a RawValue>,
     pub parent: Option<Text<'a>>,
     pub provider: Option<Text<'a>>,
-    pub dependencies: Option<Vec<Text<'a>>>,
+    pub dependencies: Option<Box<[Text<'a>]>>,
     pub property_dependencies: PropertyDependencies<'a>,
     pub deleted_with: Option<Text<'a>>,
-    pub replace_with: Option<Vec<Text<'a>>>,
+    pub replace_with: Option<Box<[Text<'a>]>>,
     pub source_position: Option<Text<'a>>,
     pub stack_trace: Option<&'a RawValue>,
 }
@@ -97,7 +97,7 @@ pub struct State<'a> {
 /// Each top-level input with a resource that it was computed from. Most inputs have none, and are not kept.
 #[derive(Default, Deserialize)]
 #[serde(from = "ByProperty<'a>", bound(deserialize = "'de: 'a"))]
-pub struct PropertyDependencies<'a>(pub Vec<(Text<'a>, Text<'a>)>);
+pub struct PropertyDependencies<'a>(pub Box<[(Text<'a>, Text<'a>)]>);
 
 type ByProperty<'a> = Option<BTreeMap<Text<'a>, Option<Vec<Text<'a>>>>>;
 

@@ -115,7 +115,7 @@ impl Walk<'_, '_> {
         let objects = match record.find(node, &member.key) {
             Some((index, recorded)) => {
                 self.visited[index] = true;
-                self.lift_recorded(lifted_type, recorded, &written)
+                self.lift_recorded(lifted_type, recorded, Some(&written))
             }
             None if record.is_exhaustive && item.key.kind == Kind::Resource => return,
             None => self.lifter.resource(lifted_type, &written),
@@ -126,7 +126,12 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn lift_recorded(&self, lifted_type: &str, recorded: &RecordedInstance<'_>, written: &dyn Fields) -> Vec<Object> {
+    fn lift_recorded(
+        &self,
+        lifted_type: &str,
+        recorded: &RecordedInstance<'_>,
+        written: Option<&Written<'_, '_>>,
+    ) -> Vec<Object> {
         let completion = Completer { evaluator: self.evaluator, written, recorded };
         self.lifter.resource(lifted_type, &RecordedFields::new(&recorded.values, &completion))
     }
@@ -138,7 +143,7 @@ impl Walk<'_, '_> {
             if self.visited[index] || !is_wanted(recorded.node) || !lift::is_lifted(&lifted_type) {
                 continue;
             }
-            let objects = self.lift_recorded(&lifted_type, recorded, &Value::Null);
+            let objects = self.lift_recorded(&lifted_type, recorded, None);
             if !objects.is_empty() {
                 let instance = Instance::new(recorded.node, recorded.provider, objects);
                 self.instances.push(Instance { key: recorded.key.clone(), ..instance });
@@ -178,15 +183,19 @@ impl Fields for Written<'_, '_> {
     }
 }
 
-struct Completer<'w, 'a> {
+struct Completer<'w, 'a, 'b> {
     evaluator: &'w Evaluator<'a>,
-    written: &'w dyn Fields,
+    written: Option<&'w Written<'w, 'b>>,
     recorded: &'w RecordedInstance<'w>,
 }
 
-impl Completion for Completer<'_, '_> {
+impl Completion for Completer<'_, '_, '_> {
     fn written(&self, field: &str) -> Value {
-        self.written.field(field)
+        self.written.map_or(Value::Null, |written| written.field(field))
+    }
+
+    fn body(&self) -> Option<&Body> {
+        self.written.map(|written| written.body)
     }
 
     fn unknown(&self, path: &str, within: &Value) -> Value {

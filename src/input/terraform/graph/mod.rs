@@ -37,13 +37,9 @@ pub struct Builder<'a> {
 
 /// Growing a large graph would copy it. Room that stays unused is never touched.
 fn with_room_for(tree: &Tree) -> DiGraph<Node, Edge> {
-    const SPARE: usize = 64;
-    let edges_of = |module: ModuleId| {
-        let to_bounds = if module == ROOT { 0 } else { 2 };
-        tree.config(module).items.iter().map(move |item| item.references.len() + 1 + to_bounds)
-    };
-    let helpers = 4 * tree.modules.len() + SPARE;
-    DiGraph::with_capacity(tree.item_count() + helpers, tree.ids().flat_map(edges_of).sum::<usize>() + helpers)
+    let references = tree.ids().flat_map(|module| &tree.config(module).items).map(|item| item.references.len());
+    // Besides its references, an item may have edges to its provider, to the bounds of its module and to a hub.
+    DiGraph::with_capacity(2 * tree.item_count(), references.sum::<usize>() + 4 * tree.item_count())
 }
 
 impl<'a> Builder<'a> {

@@ -7,6 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map as JsonMap, Value as Json};
 
 use super::json::tree;
+use crate::input::terraform::config::field_of;
+use crate::input::terraform::syntax::Body;
 use crate::lift::Fields;
 use crate::model::{Name, Value};
 
@@ -14,6 +16,7 @@ use crate::model::{Name, Value};
 const DOCUMENTS: [&str; 2] = ["yaml_body", "values"];
 /// What the API server adds to all metadata. No rule reads it, and in a first plan each would be an unknown of its own.
 const BOOKKEEPING: [&str; 4] = ["generation", "resource_version", "self_link", "uid"];
+const MAX_HOLE_DEPTH: usize = 1;
 const MAX_FLAT_DEPTH: usize = 32;
 
 type Raw<'a> = Option<&'a RawValue>;
@@ -48,6 +51,8 @@ impl<'a> Values<'a> {
 pub trait Completion {
     /// The field as the configuration gives it.
     fn written(&self, field: &str) -> Value;
+    /// `None` if the configuration does not declare the resource.
+    fn body(&self) -> Option<&Body>;
     /// An unknown for the place at `path`, which is part of `within` unless that is `Null`.
     fn unknown(&self, path: &str, within: &Value) -> Value;
     fn conceal(&self, value: &Value) -> Value;
@@ -100,7 +105,7 @@ impl<'a> RecordedFields<'a> {
     fn merge(&self, spot: Spot<'_>, written: &Value, path: &str) -> Value {
         if *spot.unknown == true {
             let is_usable = !written.is_null() && !written.is_known();
-            return if is_usable { written.clone() } else { self.completion.unknown(path, &Value::Null) };
+            return if is_usable { written.clone() } else { self.completion.unknown(outer_part(path), &Value::Null) };
         }
         if *spot.sensitive == true {
             let is_literal = !written.is_null() && written.is_known();
@@ -168,7 +173,10 @@ impl Fields for RecordedFields<'_> {
         if !has_mark(&unknown) && !has_mark(sensitive) {
             return Value::from(&known);
         }
-        let written = self.completion.written(name);
+        // Most holes are defaults that the provider will fill in, and evaluation has nothing to add to those.
+        let is_written = |body: &Body| is_written_at(body, name, &unknown) || is_written_at(body, name, sensitive);
+        let written =
+            if self.completion.body().is_some_and(is_written) { self.completion.written(name) } else { Value::Null };
         if unknown == true && written.is_null() {
             return Value::Null;
         }
@@ -178,6 +186,28 @@ impl Fields for RecordedFields<'_> {
         }
         self.merge(spot, &written, name)
     }
+}
+
+/// The holes that lie deep in one nested block share an unknown. A pod's spec has a dozen, and they name nothing.
+fn outer_part(path: &str) -> &str {
+    path.match_indices('.').nth(MAX_HOLE_DEPTH).map_or(path, |(at, _)| &path[..at])
+}
+
+/// Whether a body may set any place that a mask marks in one of its fields.
+fn is_written_at(body: &Body, field: &str, mask: &Json) -> bool {
+    fn within(body: &Body, mask: &Json) -> bool {
+        match mask {
+            Json::Array(items) => items.iter().any(|item| within(body, item)),
+            // Raw state marks an item of a list by its index as a key.
+            Json::Object(entries) => entries.iter().any(|(key, part)| {
+                if key.parse::<usize>().is_ok() { within(body, part) } else { is_written_at(body, key, part) }
+            }),
+            other => *other == true,
+        }
+    }
+    let mut blocks = body.blocks.iter().filter(|block| field_of(block) == field);
+    has_mark(mask)
+        && (body.attribute(field).is_some() || blocks.any(|block| block.kind == "dynamic" || within(&block.body, mask)))
 }
 
 fn drop_bookkeeping(name: &str, mask: &mut Json) {
