@@ -1,15 +1,48 @@
-"""Large plans and Pulumi exports: teams of a namespace and nine Deployments, with one hazard in 100 resources."""
+"""Large plans and Pulumi exports, with one hazard in about 100 resources."""
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import roots
+
 Json = dict[str, Any]
 
-SAMPLE = 100
+TEAMS_PER_HAZARD = 10
 PULUMI_URN = "urn:pulumi:bench::bench::"
 PULUMI_PROVIDER = f"{PULUMI_URN}pulumi:providers:kubernetes::default"
+# What Terraform 1.15.5 planned for `team_source("team_0", hazard=True)`, with an empty local chart for each release.
+TEAM_PLAN = Path(__file__).parent / "templates" / "team.plan.json"
+
+
+def has_hazard(team: int) -> bool:
+    return team % TEAMS_PER_HAZARD == 0
+
+
+def team_source(team: str, *, hazard: bool) -> str:
+    addon = [roots.block("kubernetes_config_map_v1", f"{team}_addon", roots.literal(team))] if hazard else []
+    return "\n".join([roots.namespace(team), roots.block("workload", team, roots.reference(team)), *addon])
+
+
+def plan(teams: int) -> Json:
+    """The plan of one team, with each of its lists repeated under other names."""
+    document: Json = json.loads(TEAM_PLAN.read_text())
+    for owner, key in [
+        (document["planned_values"]["root_module"], "resources"),
+        (document, "resource_changes"),
+        (document["configuration"]["root_module"], "resources"),
+        (document, "relevant_attributes"),
+    ]:
+        texts = [json.dumps(entry) for entry in owner[key]]
+        owner[key] = [
+            json.loads(text.replace("team_0", f"team_{team}").replace("team-0", f"team-{team}"))
+            for team in range(teams)
+            for text in texts
+            if has_hazard(team) or "team_0_addon" not in text
+        ]
+    return document
 
 
 class Resource(NamedTuple):
@@ -18,82 +51,38 @@ class Resource(NamedTuple):
     ordered: bool = True
 
 
-def resources(count: int) -> Iterator[Resource]:
-    for index in range(count):
-        team = f"team{index // 10}"
-        yield Resource(f"app{index}", team, index % 100 != 99) if index % 10 else Resource(team)
+def resources(teams: int) -> Iterator[Resource]:
+    """Teams of a namespace and nine Deployments."""
+    for team in range(teams):
+        yield Resource(f"team{team}")
+        for app in range(9):
+            yield Resource(f"app{team}-{app}", f"team{team}", ordered=app > 0 or not has_hazard(team))
 
 
 def labels(resource: Resource) -> Json:
     return {f"app.kubernetes.io/{key}": resource.name for key in ["name", "instance", "component", "part-of"]}
 
 
-def fields(resource: Resource, block: Callable[[Json], object]) -> Json:
-    """An object's fields. `block` writes a nested block, which is a list of one in Terraform."""
+def fields(resource: Resource, settings: int) -> Json:
     metadata = {"name": resource.name, "labels": labels(resource)}
     if resource.namespace is None:
-        return {"metadata": block(metadata)}
+        return {"metadata": metadata}
     container = {
         "name": "app",
         "image": "registry.example.com/app:1.2.3",
-        "args": [f"--option-{index}=value" for index in range(8)],
-        "env": [{"name": f"SETTING_{index}", "value": f"{resource.name}-value-{index}"} for index in range(24)],
-        "resources": block({"limits": {"cpu": "500m", "memory": "512Mi"}, "requests": {"cpu": "100m"}}),
+        "env": [{"name": f"SETTING_{index}", "value": f"{resource.name}-value-{index}"} for index in range(settings)],
+        "resources": {"limits": {"cpu": "500m", "memory": "512Mi"}, "requests": {"cpu": "100m"}},
     }
-    pod = {"container" if isinstance(block({}), list) else "containers": [container]}
-    template = {"metadata": block({"labels": labels(resource)}), "spec": block(pod)}
-    return {
-        "metadata": block({**metadata, "namespace": resource.namespace}),
-        "spec": block({"replicas": 2, "template": block(template)}),
-    }
+    template = {"metadata": {"labels": labels(resource)}, "spec": {"containers": [container]}}
+    return {"metadata": {**metadata, "namespace": resource.namespace}, "spec": {"replicas": 2, "template": template}}
 
 
-def plan(count: int) -> Json:
-    planned, changes, configured = [], [], []
-    for resource in resources(count):
-        kind = "kubernetes_deployment_v1" if resource.namespace else "kubernetes_namespace_v1"
-        identity = {"address": f"{kind}.{resource.name}", "mode": "managed", "type": kind, "name": resource.name}
-        instance = {**identity, "provider_name": "registry.terraform.io/hashicorp/kubernetes"}
-        values = fields(resource, lambda body: [body])
-        metadata: Json = {"name": {"constant_value": resource.name}}
-        if resource.namespace:
-            target = f"kubernetes_namespace_v1.{resource.namespace}"
-            references = {"references": [f"{target}.metadata[0].name", f"{target}.metadata[0]", target]}
-            metadata["namespace"] = references if resource.ordered else {"constant_value": resource.namespace}
-        change = {"actions": ["create"], "before": None, "after": values, "after_unknown": {"id": True}}
-        planned.append({**instance, "values": values, "sensitive_values": {}})
-        changes.append({**instance, "change": change})
-        configured.append(
-            {**identity, "provider_config_key": "kubernetes", "expressions": expressions(values, metadata)}
-        )
-    provider = {"name": "kubernetes", "full_name": "registry.terraform.io/hashicorp/kubernetes"}
-    return {
-        "format_version": "1.2",
-        "terraform_version": "1.15.5",
-        "planned_values": {"root_module": {"resources": planned}},
-        "resource_changes": changes,
-        "configuration": {"provider_config": {"kubernetes": provider}, "root_module": {"resources": configured}},
-    }
-
-
-def expressions(values: Json, metadata: Json) -> Json:
-    """The configuration that gives these values, with these expressions in its metadata."""
-
-    def of(value: object) -> object:
-        if isinstance(value, list) and isinstance(value[0], dict):
-            return [{key: of(inner) for key, inner in body.items()} for body in value]
-        return {"constant_value": value}
-
-    own = {key: of(value) for key, value in values["metadata"][0].items()}
-    return {**{key: of(value) for key, value in values.items()}, "metadata": [{**own, **metadata}]}
-
-
-def export(count: int) -> Json:
+def export(teams: int, settings: int) -> Json:
     entries: list[Json] = [{"urn": PULUMI_PROVIDER, "custom": True, "id": "1", "type": "pulumi:providers:kubernetes"}]
-    for resource in resources(count):
+    for resource in resources(teams):
         version, kind = ("apps/v1", "Deployment") if resource.namespace else ("v1", "Namespace")
         token = f"kubernetes:{version if resource.namespace else 'core/v1'}:{kind}"
-        inputs = {"apiVersion": version, "kind": kind, **fields(resource, lambda body: body)}
+        inputs = {"apiVersion": version, "kind": kind, **fields(resource, settings)}
         namespace = f"{PULUMI_URN}kubernetes:core/v1:Namespace::{resource.namespace}"
         entries.append(
             {
@@ -102,7 +91,7 @@ def export(count: int) -> Json:
                 "id": resource.name,
                 "type": token,
                 "inputs": inputs,
-                "outputs": {**inputs, "__inputs": inputs, "status": {"observedGeneration": 1}},
+                "outputs": {**inputs, "status": {"observedGeneration": 1}},
                 "provider": f"{PULUMI_PROVIDER}::1",
                 "dependencies": [namespace] if resource.namespace and resource.ordered else [],
             }
@@ -111,13 +100,24 @@ def export(count: int) -> Json:
     return {"version": 3, "deployment": {"manifest": manifest, "resources": entries}}
 
 
+KINDS: dict[str, Callable[[int], Json]] = {
+    "plan": plan,
+    "plan-source": plan,
+    "export": partial(export, settings=32),
+    "export-dense": partial(export, settings=2),
+}
+
+
 def write(directory: Path, megabytes: int, kind: str) -> int:
     """Writes `input.json` of about this size, without spaces, and returns the number of hazards."""
 
-    def text(count: int) -> str:
-        return json.dumps((plan if kind == "plan" else export)(count), separators=(",", ":"))
+    def text(teams: int) -> str:
+        return json.dumps(KINDS[kind](teams), separators=(",", ":"))
 
-    count = megabytes * 10**6 // len(text(SAMPLE)) * SAMPLE
-    directory.mkdir(parents=True, exist_ok=True)
-    (directory / "input.json").write_text(text(count))
-    return count // 100
+    hazards = megabytes * 10**6 * TEAMS_PER_HAZARD // len(text(TEAMS_PER_HAZARD**2))
+    teams = hazards * TEAMS_PER_HAZARD
+    roots.write(directory, {"input.json": text(teams)})
+    if kind == "plan-source":
+        groups = [team_source(f"team_{team}", hazard=has_hazard(team)) for team in range(teams)]
+        roots.write_root(directory, groups, roots.TEAMS_PER_FILE)
+    return hazards
