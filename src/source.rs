@@ -110,6 +110,8 @@ struct Shared {
     files: RwLock<Vec<Arc<SourceFile>>>,
     by_path: RwLock<FxHashMap<PathBuf, Arc<SourceFile>>>,
     allowed: RwLock<Vec<PathBuf>>,
+    /// The real paths of the directories that files were read from.
+    directories: RwLock<FxHashMap<PathBuf, PathBuf>>,
 }
 
 /// Every file that the input refers to is read through here, once. Clones share what was read.
@@ -150,14 +152,14 @@ impl Sources {
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, ReadError> {
-        let real = self.resolve(path)?;
-        if let Some(file) = self.overlay.get(&real) {
-            return Ok(file.clone());
+        let path = self.base.join(path);
+        if let Some(file) = self.known(&path) {
+            return Ok(file);
         }
-        if let Some(file) = self.shared.by_path.read().unwrap_or_else(PoisonError::into_inner).get(&real) {
-            return Ok(file.clone());
+        let (real, metadata) = self.inspect(&path)?;
+        if let Some(file) = self.known(&real) {
+            return Ok(file);
         }
-        let metadata = fs::metadata(&real)?;
         if !metadata.is_file() {
             return Err(ReadError::NotAFile);
         }
@@ -166,6 +168,40 @@ impl Sources {
         }
         let file = self.register(real.clone(), self.display(&real), fs::read(&real)?);
         Ok(self.shared.by_path.write().unwrap_or_else(PoisonError::into_inner).entry(real).or_insert(file).clone())
+    }
+
+    fn known(&self, real: &Path) -> Option<Arc<SourceFile>> {
+        let read = || self.shared.by_path.read().unwrap_or_else(PoisonError::into_inner).get(real).cloned();
+        self.overlay.get(real).cloned().or_else(read)
+    }
+
+    /// As `resolve`, which takes a system call for each part of a path. Here a directory is resolved only once.
+    fn inspect(&self, path: &Path) -> Result<(PathBuf, fs::Metadata), ReadError> {
+        if let Some((directory, name)) = path.parent().zip(path.file_name()) {
+            let real = self.real_directory(directory)?.join(name);
+            let metadata = fs::symlink_metadata(&real)?;
+            if metadata.is_file() && self.is_allowed(&real) {
+                return Ok((real, metadata));
+            }
+        }
+        let real = self.resolve(path)?;
+        Ok((real.clone(), fs::metadata(real)?))
+    }
+
+    fn real_directory(&self, directory: &Path) -> io::Result<PathBuf> {
+        let known = self.shared.directories.read().unwrap_or_else(PoisonError::into_inner).get(directory).cloned();
+        known.map_or_else(
+            || {
+                let real = fs::canonicalize(directory)?;
+                self.shared
+                    .directories
+                    .write()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .insert(directory.to_owned(), real.clone());
+                Ok(real)
+            },
+            Ok,
+        )
     }
 
     /// Adds text that has no file of its own, such as standard input.
@@ -197,6 +233,10 @@ impl Sources {
             overlay.insert(old.path.clone(), self.register(old.path.clone(), old.name.clone(), bytes));
         }
         Self { overlay: Arc::new(overlay), ..self.clone() }
+    }
+
+    pub fn is_overlaid(&self, file: &SourceFile) -> bool {
+        self.overlay.contains_key(&file.path)
     }
 
     /// What the overlay has in the place of a file, unless it is that file.

@@ -32,6 +32,7 @@ pub use recognise::is_configuration_name;
 pub struct Workspace {
     pub sources: Sources,
     pub parser: Arc<terraform::syntax::Parser>,
+    pub modules: Arc<terraform::Modules>,
     pub knowledge: Arc<Knowledge>,
     /// In the order given; later ones win.
     pub variables: Arc<[VariableSource]>,

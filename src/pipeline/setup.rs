@@ -37,6 +37,7 @@ pub fn workspace(audit: &Audit, config: &mut Config, sources: Sources) -> Result
     Ok(Workspace {
         variables: variables.collect::<Result<_, _>>()?,
         parser: Arc::default(),
+        modules: Arc::default(),
         knowledge: Arc::new(Knowledge::with_charts(mem::take(&mut config.charts))),
         excluded: Arc::new(mem::take(&mut config.excluded)),
         sources,

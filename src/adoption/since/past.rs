@@ -38,6 +38,7 @@ impl<'a> Past<'a> {
             variables: variables.collect(),
             sources,
             parser: Default::default(),
+            modules: Default::default(),
             ..context.workspace.clone()
         };
         Ok(Self { context, export, workspace })

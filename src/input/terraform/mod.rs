@@ -17,6 +17,7 @@ mod variables;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use config::files::Modules;
 pub use edited::{Unedited, read_edited};
 pub use recorded::read_recorded;
 pub use roots::find_roots;

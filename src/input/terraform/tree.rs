@@ -213,9 +213,9 @@ impl Loader<'_> {
             return Err(Refusal("it calls itself, directly or through other modules".into(), "remove the recursion"));
         }
         let config = self.configs.entry(directory.clone()).or_insert_with(|| {
-            let config = files::load(self.workspace, &directory);
+            let config = files::load_shared(self.workspace, &directory);
             self.tree.absorb(&config);
-            Arc::new(config)
+            config
         });
         facts.editable = above.editable && local.is_some();
         facts.directory = Some(directory);

@@ -30,8 +30,14 @@ fn with_root<T>(main: &str, library: bool, check: impl FnOnce(&Evaluator<'_>) ->
     let sources = Sources::new(scratch.path()).unwrap();
     sources.allow(scratch.path());
     let (parser, excluded, variables) = (Arc::default(), Arc::default(), Arc::default());
-    let workspace =
-        Workspace { sources, parser, excluded, variables, knowledge: Arc::new(Knowledge::with_charts(Vec::new())) };
+    let workspace = Workspace {
+        sources,
+        parser,
+        modules: Arc::default(),
+        excluded,
+        variables,
+        knowledge: Arc::new(Knowledge::with_charts(Vec::new())),
+    };
     let directory = workspace.sources.base();
     let tree =
         Tree::load(&workspace, directory, Arc::new(files::load(&workspace, directory)), &Planned::default(), true);

@@ -4,22 +4,23 @@
 //! their words, as variables and outputs do.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use hcl::edit::expr::Expression;
 use hcl::edit::parser;
 use hcl::edit::structure::Body;
 use hcl::edit::template::Template;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::scan::Shape;
 use super::{Failure, Parsed};
 
 pub const SET_TWICE: &str = "this argument is set twice in its block";
 
-/// A tree takes about a hundred times the bytes of its shape.
-const REMEMBERED_BYTES: usize = 16 << 10;
-/// A longer shape is unlikely to come again, and would push out those that do.
+/// A tree takes up to a hundred times the bytes of its shape. Common shapes come early, so none is ever dropped.
+const REMEMBERED_BYTES: usize = 32 << 10;
+/// A longer shape seldom comes again, and would take the room of many that do.
 const LONGEST_REMEMBERED: usize = 1 << 10;
 
 thread_local! {
@@ -45,11 +46,13 @@ struct Trees<T> {
     parse: Parse<T>,
     by_shape: FxHashMap<Box<str>, Rc<T>>,
     bytes: usize,
+    /// The hashes of the shapes that have come once. Only the second time is a tree worth its memory.
+    seen: FxHashSet<u64>,
 }
 
 impl<T> Trees<T> {
     fn new(parse: Parse<T>) -> Self {
-        Self { parse, by_shape: FxHashMap::default(), bytes: 0 }
+        Self { parse, by_shape: FxHashMap::default(), bytes: 0, seen: FxHashSet::default() }
     }
 
     fn get(&mut self, shape: &Shape) -> Parsed<Rc<T>> {
@@ -58,10 +61,8 @@ impl<T> Trees<T> {
             return Ok(tree.clone());
         }
         let tree = Rc::new(run(self.parse, shape)?);
-        if text.len() <= LONGEST_REMEMBERED {
-            if self.bytes > REMEMBERED_BYTES {
-                *self = Self::new(self.parse);
-            }
+        let has_room = text.len() <= LONGEST_REMEMBERED && self.bytes < REMEMBERED_BYTES;
+        if has_room && !self.seen.insert(FxBuildHasher.hash_one(text)) {
             self.bytes += text.len();
             self.by_shape.insert(text.into(), tree.clone());
         }
