@@ -76,3 +76,20 @@ pub fn reverse_waves<N, E>(
 ) -> Vec<u32> {
     Reach::new(graph, counts).longest_paths(|node| is_step(&graph[node]), true)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_a_shortest_one_over_the_edges_that_count() {
+        let edges = [(0, 1, true), (1, 2, true), (2, 3, true), (1, 3, true), (0, 3, false), (3, 1, true), (4, 4, true)];
+        let graph = DiGraph::<(), bool>::from_edges(edges);
+        let hops = |from: u32, to: u32| {
+            let found = path(&graph, from.into(), to.into(), |&counts| counts)?;
+            Some(found.into_iter().map(EdgeIndex::index).collect::<Vec<_>>())
+        };
+        assert_eq!([hops(0, 3), hops(1, 1), hops(4, 4)], [Some(vec![0, 3]), Some(vec![3, 5]), Some(vec![6])]);
+        assert_eq!([hops(3, 0), hops(0, 0)], [None, None]);
+    }
+}

@@ -225,3 +225,10 @@ fn files_in_one_directory_do_not_share_a_baseline() {
         [0, 1]
     );
 }
+
+#[test]
+fn a_column_counts_the_planned_values_that_were_not_kept() {
+    let plan = r#"{"format_version":"1.2","planned_values":{"root_module":{"resources":[]}},"resource_changes":[?]}"#;
+    let column = plan.find('?').unwrap() + 1;
+    Project::new(&[("plan.json", plan)]).run(&["plan.json"]).assert_refused(&[&format!("at column {column}")]);
+}

@@ -1,5 +1,7 @@
 //! Finds what a value points at: by an equal name, or by the resource that it is computed from.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::few::Few;
@@ -23,8 +25,15 @@ pub struct Links<'a> {
     stack: &'a Stack,
     by_kind: FxHashMap<Kind, Vec<Found<'a>>>,
     by_name: FxHashMap<(Kind, Name), Vec<Found<'a>>>,
-    by_node: FxHashMap<NodeId, Few<&'a Instance>>,
-    by_key: FxHashMap<(NodeId, Name), Few<&'a Instance>>,
+    /// A stack whose values are all known never asks.
+    instances: OnceCell<Instances>,
+}
+
+/// Positions in the stack's instances.
+#[derive(Default)]
+struct Instances {
+    by_node: FxHashMap<NodeId, Few<usize>>,
+    by_key: FxHashMap<(NodeId, Name), Few<usize>>,
 }
 
 fn clouds(instance: &Instance) -> impl Iterator<Item = Found<'_>> {
@@ -43,23 +52,27 @@ impl Target {
 
 impl<'a> Links<'a> {
     pub fn new(stack: &'a Stack) -> Self {
-        let (by_kind, by_name, by_node, by_key) = Default::default();
-        let mut links = Self { stack, by_kind, by_name, by_node, by_key };
-        links.by_node.reserve(stack.instances.len());
-        for instance in &stack.instances {
-            let owner = links.owner(instance);
-            links.by_node.entry(owner).or_default().push(instance);
-            if !instance.key.is("") {
-                links.by_key.entry((owner, instance.key.clone())).or_default().push(instance);
-            }
-            for item in clouds(instance) {
-                links.by_kind.entry(item.kind).or_default().push(item);
-                for name in &item.names {
-                    links.by_name.entry((item.kind, name.clone())).or_default().push(item);
-                }
+        let (by_kind, by_name, instances) = Default::default();
+        let mut links = Self { stack, by_kind, by_name, instances };
+        for item in stack.instances.iter().flat_map(clouds) {
+            links.by_kind.entry(item.kind).or_default().push(item);
+            for name in &item.names {
+                links.by_name.entry((item.kind, name.clone())).or_default().push(item);
             }
         }
         links
+    }
+
+    fn index_instances(&self) -> Instances {
+        let mut index = Instances::default();
+        for (at, instance) in self.stack.instances.iter().enumerate() {
+            let owner = self.owner(instance);
+            index.by_node.entry(owner).or_default().push(at);
+            if !instance.key.is("") {
+                index.by_key.entry((owner, instance.key.clone())).or_default().push(at);
+            }
+        }
+        index
     }
 
     /// The node that values name: for part of an unread module, that module.
@@ -78,16 +91,20 @@ impl<'a> Links<'a> {
         self.by_name.get(&(kind, name.clone())).map_or(&[], Vec::as_slice)
     }
 
-    fn instances(&self, node: NodeId, key: Option<&Name>) -> &[&'a Instance] {
-        let exact = key.and_then(|key| self.by_key.get(&(node, key.clone())));
-        exact.or_else(|| self.by_node.get(&node)).map_or(&[], |found| found)
+    fn instances(&self, node: NodeId, key: Option<&Name>) -> impl Iterator<Item = &'a Instance> + use<'a, '_> {
+        let index = self.instances.get_or_init(|| self.index_instances());
+        let exact = key.and_then(|key| index.by_key.get(&(node, key.clone())));
+        let found = exact.or_else(|| index.by_node.get(&node)).map_or(&[][..], |found| found);
+        found.iter().map(|&at| &self.stack.instances[at])
     }
 
     /// The objects of a kind in the same unread module as `part`.
     pub fn beside(&self, part: &Instance, kind: Kind) -> Vec<Found<'a>> {
         let owner = self.owner(part);
-        let instances = if owner == part.node { &[] } else { self.instances(owner, Some(&part.key)) };
-        instances.iter().flat_map(|&instance| clouds(instance)).filter(|item| item.kind == kind).collect()
+        if owner == part.node {
+            return Vec::new();
+        }
+        self.instances(owner, Some(&part.key)).flat_map(clouds).filter(|item| item.kind == kind).collect()
     }
 
     /// The instances that a value is computed from, each with the attribute that is read.
@@ -95,7 +112,7 @@ impl<'a> Links<'a> {
         let mut found = Vec::new();
         self.stack.symbols.walk(value, |_, origin| {
             if let Some(Origin::Attribute { node, key, path }) = origin {
-                found.extend(self.instances(*node, key.as_ref()).iter().map(|&instance| (instance, path.to_string())));
+                found.extend(self.instances(*node, key.as_ref()).map(|instance| (instance, path.to_string())));
             }
             true
         });
@@ -115,9 +132,7 @@ impl<'a> Links<'a> {
                 let fits = |item: &Found<'a>| {
                     item.kind == kind && (item.outputs.is_empty() || item.outputs.iter().any(|name| name == output))
                 };
-                found.extend(
-                    self.instances(*node, key.as_ref()).iter().flat_map(|&instance| clouds(instance)).filter(fits),
-                );
+                found.extend(self.instances(*node, key.as_ref()).flat_map(clouds).filter(fits));
             }
             if let Some(name) = part.to_name().filter(|_| found.len() == before) {
                 let called = [name.clone(), last_segment(&name)].map(|name| self.called(kind, &name));

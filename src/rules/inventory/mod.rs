@@ -5,9 +5,11 @@ mod few;
 mod links;
 mod rights;
 
+use std::hash::BuildHasher;
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::clusters::{ClusterId, Clusters, Wiring};
 use self::few::Few;
@@ -16,6 +18,8 @@ use super::Settings;
 use crate::knowledge::version;
 use crate::model::object::{Definitions, Kube, Release, Spec};
 use crate::model::{Behaviour, Instance, Name, NodeId, NodeKind, Object, Provider, Stack};
+
+const DEFAULT_NAMESPACE: &str = "default";
 
 /// An instance, and the cluster that it deploys to.
 #[derive(Clone, Copy)]
@@ -60,7 +64,8 @@ impl Site<'_> {
     }
 }
 
-type KubeKey<'a> = (Option<ClusterId>, &'a str, Option<Name>, Name);
+/// Cluster, kind, namespace and name.
+type KubeKey<'a> = (Option<ClusterId>, &'a str, Option<&'a str>, &'a str);
 
 pub struct Inventory<'a> {
     pub stack: &'a Stack,
@@ -80,10 +85,24 @@ pub struct Inventory<'a> {
     pub referrers: Vec<Item<'a, Kube>>,
     /// The resources that a Kubernetes provider manages.
     pub managed_in_cluster: Vec<(Site<'a>, &'a Provider)>,
-    by_name: FxHashMap<KubeKey<'a>, Few<Item<'a, Kube>>>,
+    /// Objects with equal keys, and positions in that list by the hash of the key.
+    namesakes: Vec<Few<Item<'a, Kube>>>,
+    by_name: HashTable<u32>,
     bindings_by_subject: FxHashMap<&'a Name, Few<Item<'a, Kube>>>,
     /// By provider.
     on_helm_2: Vec<bool>,
+}
+
+fn namespace_of_provider<'a>(stack: &'a Stack, site: Site<'_>) -> Option<&'a Name> {
+    stack.provider(site.instance.provider?).settings.namespace.as_ref()
+}
+
+/// `None` for an object without a name.
+fn key_of<'a>(stack: &'a Stack, Item { site, object }: Item<'a, Kube>) -> Option<KubeKey<'a>> {
+    let namespace = || {
+        object.namespace.as_ref().or_else(|| namespace_of_provider(stack, site)).map_or(DEFAULT_NAMESPACE, Name::raw)
+    };
+    Some((site.cluster, &object.kind, object.namespaced.then(namespace), object.name.as_ref()?.raw()))
 }
 
 fn is_helm_2(provider: &Provider) -> bool {
@@ -110,7 +129,8 @@ impl<'a> Inventory<'a> {
             customs: Vec::new(),
             referrers: Vec::new(),
             managed_in_cluster: Vec::with_capacity(count),
-            by_name: FxHashMap::default(),
+            namesakes: Vec::with_capacity(count),
+            by_name: HashTable::with_capacity(count),
             bindings_by_subject: FxHashMap::default(),
             on_helm_2: stack.providers.iter().map(is_helm_2).collect(),
         };
@@ -139,14 +159,24 @@ impl<'a> Inventory<'a> {
         self.customs.extend(kube.is_custom().then_some(kube));
         let names_others = matches!(kube.spec, Spec::Workload(_) | Spec::Binding(_) | Spec::Claim { .. });
         self.referrers.extend(names_others.then_some(kube));
-        if let Some(name) = &kube.object.name {
-            let key = (kube.site.cluster, kube.object.kind.as_str(), self.namespace(kube), name.clone());
-            self.by_name.entry(key).or_default().push(kube);
-        }
+        self.index_by_name(kube);
         if let Spec::Binding(binding) = &kube.object.spec {
             for account in &binding.accounts {
                 self.bindings_by_subject.entry(&account.name).or_default().push(kube);
             }
+        }
+    }
+
+    fn index_by_name(&mut self, kube: Item<'a, Kube>) {
+        let Self { stack, namesakes, by_name, .. } = self;
+        let key @ Some(_) = key_of(stack, kube) else { return };
+        let key_at = |at: &u32| key_of(stack, *namesakes[*at as usize].first()?);
+        let hash = |key| FxBuildHasher.hash_one(key);
+        let entry = by_name.entry(hash(key), |at| key_at(at) == key, |at| hash(key_at(at)));
+        let at = *entry.or_insert(namesakes.len() as u32).get() as usize;
+        match namesakes.get_mut(at) {
+            Some(others) => others.push(kube),
+            None => namesakes.push(Few::One(kube)),
         }
     }
 
@@ -157,7 +187,10 @@ impl<'a> Inventory<'a> {
 
     /// The objects of a kind with exactly this name. `namespace` is `None` for a kind that has none.
     pub fn named(&self, beside: Site<'a>, kind: &'a str, namespace: Option<Name>, name: &Name) -> &[Item<'a, Kube>] {
-        self.by_name.get(&(beside.cluster, kind, namespace, name.clone())).map_or(&[], Few::deref)
+        let key = Some((beside.cluster, kind, namespace.as_ref().map(Name::raw), name.raw()));
+        let group = |at: &u32| &*self.namesakes[*at as usize];
+        let is_it = |at: &u32| group(at).first().and_then(|&kube| key_of(self.stack, kube)) == key;
+        self.by_name.find(FxBuildHasher.hash_one(key), is_it).map_or(&[], group)
     }
 
     pub fn provider(&self, site: Site<'a>) -> Option<&'a Provider> {
@@ -170,8 +203,10 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn or_default_namespace(&self, site: Site<'a>, namespace: Option<&Name>) -> Name {
-        let of_provider = || self.provider(site)?.settings.namespace.as_ref();
-        namespace.or_else(of_provider).cloned().unwrap_or_else(|| "default".into())
+        namespace
+            .or_else(|| namespace_of_provider(self.stack, site))
+            .cloned()
+            .unwrap_or_else(|| DEFAULT_NAMESPACE.into())
     }
 
     pub fn release_of(&self, site: Site<'a>) -> Option<&'a Release> {

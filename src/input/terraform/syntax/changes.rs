@@ -1,10 +1,14 @@
 //! Finds the top-level blocks that a trial edit changes, and parses as little else as it can.
 
+use std::iter;
 use std::sync::Arc;
 
 use super::lower::{self, Spans};
 use super::{Block, Dialect, ParsedFile, configuration, normalize};
 use crate::source::{SourceFile, Span};
+
+/// Texts are compared this many bytes at a time.
+const CHUNK: usize = 16;
 
 /// The changed blocks, each with the index of the one that it replaces. `None` if the new text cannot be read, or
 /// has another number of blocks.
@@ -38,9 +42,10 @@ fn middle<'a>(old: &'a ParsedFile, new: &SourceFile) -> Option<(usize, &'a [Bloc
         return None;
     }
     let (before, after) = (old.source.text.as_bytes(), new.text.as_bytes());
-    let same_start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-    let tails = before[same_start..].iter().rev().zip(after[same_start..].iter().rev());
-    let same_end = tails.take_while(|(a, b)| a == b).count();
+    let same_start =
+        CHUNK * iter::zip(before.chunks_exact(CHUNK), after.chunks_exact(CHUNK)).take_while(|(a, b)| a == b).count();
+    let tails = iter::zip(before[same_start..].rchunks_exact(CHUNK), after[same_start..].rchunks_exact(CHUNK));
+    let same_end = CHUNK * tails.take_while(|(a, b)| a == b).count();
     let blocks = &old.body.blocks;
     let (head, rest) = blocks.split_at(blocks.partition_point(|block| (block.braces.end as usize) < same_start));
     let (replaced, tail) =

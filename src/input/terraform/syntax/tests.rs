@@ -79,6 +79,21 @@ fn expressions_beyond_the_crates_depth_are_read() {
 }
 
 #[test]
+fn blocks_of_one_shape_keep_their_own_words() {
+    let block = |word: &str, number: u32| {
+        format!(
+            "{word} \"{word}\" {word} {{\n  x = {word}({word}.{word}.{number}, -{number}, {{ {word} = \"{word}${{{word}}}\" }})\n}}\n"
+        )
+    };
+    let blocks = [block("a", 1), block("long_name", 20), block("é", 300), block("b-c", 4)];
+    let file = read("main.tf", &blocks.concat());
+    check_spans(&file, &file.body);
+    let last = "b-c(b-c.b-c[4], -4, {'b-c': <'b-c' b-c>})";
+    assert_eq!(show::expr(&file.body.blocks[3].body.attributes[0].value), last);
+    assert_eq!(&*file.body.blocks[2].labels, ["é", "é"]);
+}
+
+#[test]
 fn a_long_chain_has_the_same_precedence_as_a_short_one() {
     let short = "a || b && c == d < e + f * -g - h ? i ? j : k : l % m";
     assert!(
@@ -97,6 +112,9 @@ fn expressions_keep_their_structure() {
         ("{ a = 1, (b) = 2, null : x ? 3 : 4, \"${c}\" = {} }", "{'a': 1, b: 2, 'null': If(x, 3, 4), <c>: {}}"),
         ("{ # one\n a = <<E\nx\nE\n\n b = [ /* two */ ] // three\n}", r"{'a': 'x\n', 'b': []}"),
         ("{ for k, v in m : k => v... if !v }", "(for k, v in m: k => v... if !v)"),
+        ("a - b", "Subtract(a, b)"),
+        ("7 .0", "(7)[0]"),
+        ("a.0.10", "a[0][10]"),
         ("[format, for_each]", "[format, for_each]"),
         (r#""é\u00e9\"$${a}%%{b}$""#, r#"'éé\"${a}%{b}$'"#),
         (r#""a ${~ "b${c}" ~} d""#, "<'a' <'b' c> 'd'>"),

@@ -95,3 +95,6 @@ fn reached(builder: &Builder<'_>, edited: &[Spot]) -> Vec<bool> {
     }
     reached
 }
+
+#[cfg(test)]
+mod tests;
