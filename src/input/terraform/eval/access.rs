@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::operators::{CONDITIONAL, is_empty, number};
 use super::scope::{Element, FrameId, Scope};
-use super::{Evaluator, Task};
+use super::{Evaluator, Part, Task};
 use crate::input::terraform::functions::{any_item, any_key};
 use crate::input::terraform::syntax::Step;
 use crate::model::{List, Map, Origin, SymbolId, Value};
@@ -97,7 +97,7 @@ impl Evaluator<'_> {
     /// The symbol, if the value is a whole resource or a whole unread module.
     pub(super) fn instance_in(&self, value: &Value) -> Option<SymbolId> {
         let Value::Unknown(symbol) = value else { return None };
-        self.members.borrow().contains_key(symbol).then_some(*symbol)
+        self.member(*symbol).map(|_| *symbol)
     }
 
     fn is_instance(&self, value: &Value) -> bool {
@@ -114,9 +114,11 @@ impl Evaluator<'_> {
                 value.clone()
             }
             (Value::Handle(frame), Some(name)) => self.output(FrameId(*frame), name),
-            (Value::Unknown(symbol), Some(name)) if self.is_instance(value) => {
-                self.demand(Task::Attribute(*symbol, name.into()))
-            }
+            (Value::Unknown(symbol), Some(name)) if let Some(member) = self.member(*symbol) => self.demand(Task {
+                frame: member.frame,
+                item: member.item,
+                part: Part::Attribute(*symbol, name.into()),
+            }),
             (Value::List(list), _) => self.index_list(value, list, key),
             (Value::Map(map), _) => self.index_map(value, map, key),
             (Value::Unknown(_) | Value::Handle(_), _) => self.unknown_part(&self.plain(value.clone()), key),
@@ -162,7 +164,7 @@ impl Evaluator<'_> {
         if let Some(only) = first.filter(|only| second.is_none() && self.is_instance(only)) {
             return only.clone();
         }
-        let node_of = |value: &Value| Some(self.node_of(self.members.borrow().get(&self.instance_in(value)?)?));
+        let node_of = |value: &Value| Some(self.node_of(&*self.member(self.instance_in(value)?)?));
         match first.and_then(node_of) {
             Some(node) if second.into_iter().chain(values).all(|other| node_of(other) == Some(node)) => {
                 self.symbols.attribute(node, None, "")

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use super::access::Elements;
+use super::memo::grown_to;
 use super::operators::{CONDITIONAL, is_empty, operand};
 use super::scope::{Element, Frame, FrameId, Member, Scope};
 use super::{Evaluator, Task};
 use crate::input::terraform::config::Item;
 use crate::input::terraform::recorded::instance_key;
 use crate::input::terraform::syntax::Expr;
-use crate::model::{List, Map, Name, Origin, Presence, Value};
+use crate::model::{List, Map, Name, Origin, Presence, SymbolId, Value};
 
 #[derive(Debug, Default)]
 pub struct Expansion {
@@ -29,7 +30,7 @@ pub struct Repetition {
 impl Evaluator<'_> {
     /// For a module call, or a resource that repeats.
     pub(super) fn expansion(&self, frame: FrameId, index: usize) -> Rc<Expansion> {
-        self.settle(|| self.demand(Task::Item(frame, index)));
+        self.settle(|| self.demand(Task::whole(frame, index)));
         self.expansions.borrow().get(&(frame, index)).cloned().unwrap_or_default()
     }
 
@@ -101,9 +102,13 @@ impl Evaluator<'_> {
     pub(super) fn whole(&self, member: Rc<Member>) -> Value {
         let value = self.symbols.attribute(self.node_of(&member), Some(member.key.clone()), "");
         if let Value::Unknown(symbol) = value {
-            self.members.borrow_mut().entry(symbol).or_insert(member);
+            grown_to(&mut self.members.borrow_mut(), symbol.index()).get_or_insert(member);
         }
         value
+    }
+
+    pub(super) fn member(&self, symbol: SymbolId) -> Option<Rc<Member>> {
+        self.members.borrow().get(symbol.index())?.clone()
     }
 
     /// A plan or state knows the keys, while only evaluation can tell `each.value`.

@@ -11,6 +11,7 @@ mod guards;
 mod inputs;
 mod instances;
 mod limits;
+mod memo;
 mod operators;
 mod resources;
 mod scope;
@@ -21,11 +22,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
 
 pub use deploy::deploy;
 use instances::Expansion;
 use limits::Budget;
+use memo::{Memo, Part, Task};
 use scope::{Frame, FrameId, Member, Scope};
 
 use super::config::Kind;
@@ -53,29 +54,17 @@ struct Evaluator<'a> {
     symbols: &'a Symbols,
     budget: Budget,
     marks: Cell<Marks>,
-    /// `None` while the task is being worked on.
-    memo: RefCell<FxHashMap<Task, Option<(Value, bool)>>>,
+    memo: RefCell<Memo>,
     /// While this is set, evaluation only unwinds, and its results mean nothing.
     postponed: RefCell<Option<Task>>,
     frames: RefCell<Vec<Rc<Frame>>>,
     expansions: RefCell<FxHashMap<(FrameId, usize), Rc<Expansion>>>,
-    /// The instance that each symbol for a whole resource stands for.
-    members: RefCell<FxHashMap<SymbolId, Rc<Member>>>,
+    /// By symbol: the instance that it stands for, if that is a whole resource.
+    members: RefCell<Vec<Option<Rc<Member>>>>,
     /// Unknowns that are known to be sets, whose keys equal their values.
     sets: RefCell<FxHashSet<SymbolId>>,
     /// Shared, since even an empty `Rc` is an allocation.
     no_guards: Rc<[(Name, bool)]>,
-}
-
-/// A value that is worked out once.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Task {
-    /// What a reference to an item yields.
-    Item(FrameId, usize),
-    /// A local or variable, were the defaults that leave it empty to be changed.
-    Hoped(FrameId, usize),
-    /// An attribute of the instance that the symbol stands for.
-    Attribute(SymbolId, SmolStr),
 }
 
 /// What happened while a value was worked out.
@@ -147,10 +136,10 @@ impl<'a> Evaluator<'a> {
 
     fn work_out(&self, task: Task) -> (Value, bool) {
         self.memo.borrow_mut().insert(task.clone(), None);
-        let (value, marks) = self.observe(|| match &task {
-            Task::Item(frame, index) => self.item_value(*frame, *index, false),
-            Task::Hoped(frame, index) => self.item_value(*frame, *index, true),
-            Task::Attribute(instance, name) => self.attribute_of(*instance, name),
+        let (value, marks) = self.observe(|| match &task.part {
+            Part::Whole => self.item_value(task.frame, task.item, false),
+            Part::Hoped => self.item_value(task.frame, task.item, true),
+            Part::Attribute(instance, name) => self.attribute_of(*instance, name),
         });
         if self.is_unwinding() {
             self.memo.borrow_mut().remove(&task);

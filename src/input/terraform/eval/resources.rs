@@ -11,7 +11,7 @@ use crate::model::{List, Name, Presence, SymbolId, Value};
 impl Evaluator<'_> {
     /// What the configuration sets, else what is known to follow from it, else an unknown for the attribute.
     pub(super) fn attribute_of(&self, instance: SymbolId, name: &str) -> Value {
-        let Some(member) = self.members.borrow().get(&instance).cloned() else { return Value::Null };
+        let Some(member) = self.member(instance) else { return Value::Null };
         let item = self.item(member.frame, member.item);
         let unknown = || self.symbols.attribute(self.node_of(&member), Some(member.key.clone()), name);
         if item.key.kind == Kind::Call {

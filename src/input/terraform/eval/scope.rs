@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::access::map_parts;
 use super::operators::is_empty;
-use super::{Evaluator, Task};
+use super::{Evaluator, Part, Task};
 use crate::input::terraform::config::{Item, Key, Kind};
 use crate::input::terraform::syntax::Step;
 use crate::model::{ModuleId, Name, NodeId, Presence, Value};
@@ -122,9 +122,9 @@ impl<'a> Evaluator<'a> {
 
     fn referent(&self, key: Key<&str>, scope: Scope<'_>) -> Value {
         let Some(index) = self.find(scope.frame, key) else { return self.outside(scope.frame, key) };
-        let (value, marks) = self.observe(|| self.demand(Task::Item(scope.frame, index)));
+        let (value, marks) = self.observe(|| self.demand(Task::whole(scope.frame, index)));
         if scope.hopeful && marks.defaulted && matches!(key.kind, Kind::Local | Kind::Variable) && is_empty(&value) {
-            return self.demand(Task::Hoped(scope.frame, index));
+            return self.demand(Task { part: Part::Hoped, ..Task::whole(scope.frame, index) });
         }
         value
     }
@@ -157,7 +157,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn output(&self, frame: FrameId, name: &str) -> Value {
         let key = Key { kind: Kind::Output, family: "", name };
         match self.find(frame, key) {
-            Some(index) => self.demand(Task::Item(frame, index)),
+            Some(index) => self.demand(Task::whole(frame, index)),
             None => self.fail("output", vec![self.outside(frame, key)]),
         }
     }
@@ -171,7 +171,7 @@ impl<'a> Evaluator<'a> {
                 let config = self.inputs.tree.config(self.module(frame));
                 self.budget.spend(config.items.len());
                 let outputs = config.of_kind(Kind::Output);
-                Value::map(outputs.map(|(index, it)| (it.key.name.clone(), self.demand(Task::Item(frame, index)))))
+                Value::map(outputs.map(|(index, it)| (it.key.name.clone(), self.demand(Task::whole(frame, index)))))
             }
             Value::List(list) if is_handle(list.items.first()) => map_parts(&value, |it| self.plain(it.clone())),
             Value::Map(map) if is_handle(map.entries.first().map(|entry| &entry.1)) => {

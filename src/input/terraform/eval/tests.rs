@@ -71,7 +71,7 @@ fn assert_values(declarations: &str, library: bool, cases: &[(&str, &str)]) {
     with_root(&format!("{declarations}\nlocals {{\n{locals}}}"), library, |evaluator| {
         for (at, (expr, expected)) in cases.iter().enumerate() {
             let index = evaluator.find(ROOT_FRAME, Key::named(Kind::Local, format!("case{at}")).borrowed()).unwrap();
-            let value = evaluator.settle(|| evaluator.demand(Task::Item(ROOT_FRAME, index)));
+            let value = evaluator.settle(|| evaluator.demand(Task::whole(ROOT_FRAME, index)));
             assert_eq!(describe(evaluator, &value), *expected, "{expr}");
         }
     });
