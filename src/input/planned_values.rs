@@ -3,6 +3,8 @@
 
 use std::io::{self, BufRead};
 
+use serde::de::IgnoredAny;
+
 /// How `terraform show -json` begins.
 const PLAN_START: &[u8] = br#"{"format_version":"#;
 const KEY: &[u8] = br#","planned_values":{"#;
@@ -22,12 +24,12 @@ impl Cut {
 }
 
 /// Moves the start of a plan to `text`, with an empty object for `planned_values`. It stops after that, or as soon
-/// as the input shows itself to be something else. Line breaks are kept.
+/// as the input shows itself to be something else.
 pub fn read_start(reader: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<Cut> {
     let mut nesting = Nesting::default();
     while !(nesting.depth == 2 && !nesting.in_string && text.ends_with(KEY)) {
         let Some(&byte) = reader.fill_buf()?.first() else { return Ok(Cut::default()) };
-        if PLAN_START.get(text.len()).is_some_and(|&expected| expected != byte) {
+        if byte == b'\n' || PLAN_START.get(text.len()).is_some_and(|&expected| expected != byte) {
             return Ok(Cut::default());
         }
         reader.consume(1);
@@ -38,18 +40,22 @@ pub fn read_start(reader: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<C
             return Ok(Cut::default());
         }
     }
-    let mut cut = Cut { at: text.len(), length: 0 };
-    loop {
+    let at = text.len();
+    while nesting.depth > 1 {
         let chunk = reader.fill_buf()?;
-        let end = chunk.iter().position(|&byte| nesting.take(byte) < 2);
-        let length = end.unwrap_or(chunk.len());
-        text.extend(memchr::memchr_iter(b'\n', &chunk[..length]).map(|_| b'\n'));
-        reader.consume(length);
-        cut.length += length;
-        if end.is_some() || length == 0 {
-            return Ok(cut);
+        if chunk.is_empty() {
+            return Ok(Cut::default());
         }
+        let length = chunk.iter().position(|&byte| nesting.take(byte) < 2).map_or(chunk.len(), |last| last + 1);
+        text.extend_from_slice(&chunk[..length]);
+        reader.consume(length);
     }
+    // A damaged member stays, to be reported. Otherwise the rest of the plan takes over its memory.
+    let member = &text[at - 1..];
+    if memchr::memchr(b'\n', member).is_some() || serde_json::from_slice::<IgnoredAny>(member).is_err() {
+        return Ok(Cut::default());
+    }
+    Ok(Cut { at, length: text.drain(at..text.len() - 1).len() })
 }
 
 #[derive(Default)]
@@ -101,10 +107,11 @@ mod tests {
     }
 
     #[test]
-    fn line_breaks_stay_and_a_truncated_plan_stays_truncated() {
-        let head = r#"{"format_version":"1","planned_values":{"#;
-        assert_eq!(slimmed(&format!("{head}\"a\":\n1\n}}}}")).0, format!("{head}\n\n}}}}"));
-        assert_eq!(slimmed(&format!("{head}\"a\":[{{}}")).0, head);
+    fn a_member_that_is_damaged_or_has_lines_stays() {
+        for rest in ["oops}}", "\"a\":\n1}}", "\"a\":\"b\"c\"}}", "\"a\":[{}", "]}"] {
+            let input = [r#"{"format_version":"1","planned_values":{"#, rest].concat();
+            assert_eq!(slimmed(&input), (input, Cut::default()));
+        }
     }
 
     #[test]

@@ -10,16 +10,23 @@ use crate::source::{SourceFile, Span};
 /// Texts are compared this many bytes at a time.
 const CHUNK: usize = 16;
 
+/// A run of blocks, as they were and as they are.
+struct Reparsed<'a> {
+    /// The index of the first in the old file.
+    first: usize,
+    replaced: &'a [Block],
+    blocks: Box<[Block]>,
+    dialect: Dialect,
+}
+
 /// The changed blocks, each with the index of the one that it replaces. `None` if the new text cannot be read, or
 /// has another number of blocks.
 pub fn changed_blocks(old: &ParsedFile, new: &Arc<SourceFile>) -> Option<Vec<(usize, Block)>> {
-    let (first, replaced, blocks, dialect) = match middle(old, new) {
-        Some((first, replaced, blocks)) => (first, replaced, blocks, old.dialect),
-        None => {
-            let whole = configuration(new, Spans::From(new.id, 0)).ok()?;
-            (0, &*old.body.blocks, whole.body.blocks, whole.dialect)
-        }
+    let whole = || {
+        let ParsedFile { body, dialect, .. } = configuration(new, Spans::From(new.id, 0)).ok()?;
+        Some(Reparsed { first: 0, replaced: &old.body.blocks, blocks: body.blocks, dialect })
     };
+    let Reparsed { first, replaced, blocks, dialect } = middle(old, new).or_else(whole)?;
     if replaced.len() != blocks.len() {
         return None;
     }
@@ -36,8 +43,8 @@ fn extent(block: &Block) -> Span {
     Span { end: block.braces.end, ..block.header }
 }
 
-/// From the first difference to the last: the index of the first block, the old blocks and the new ones.
-fn middle<'a>(old: &'a ParsedFile, new: &SourceFile) -> Option<(usize, &'a [Block], Box<[Block]>)> {
+/// From the first difference to the last.
+fn middle<'a>(old: &'a ParsedFile, new: &SourceFile) -> Option<Reparsed<'a>> {
     if old.dialect != Dialect::Current {
         return None;
     }
@@ -56,7 +63,8 @@ fn middle<'a>(old: &'a ParsedFile, new: &SourceFile) -> Option<(usize, &'a [Bloc
     let is_whole = |text: &&str| (start == 0 || text.starts_with(['\r', '\n'])) && text.ends_with('\n');
     let edited = new.text.get(start..end).filter(is_whole)?;
     let body = lower::file(edited, Spans::From(new.id, start)).ok().filter(|body| body.attributes.is_empty())?;
-    Some((head.len(), replaced, normalize::configuration(body, old.dialect).ok()?.blocks))
+    let blocks = normalize::configuration(body, old.dialect).ok()?.blocks;
+    Some(Reparsed { first: head.len(), replaced, blocks, dialect: old.dialect })
 }
 
 #[cfg(test)]
