@@ -189,19 +189,13 @@ impl Sources {
     }
 
     fn real_directory(&self, directory: &Path) -> io::Result<PathBuf> {
-        let known = self.shared.directories.read().unwrap_or_else(PoisonError::into_inner).get(directory).cloned();
-        known.map_or_else(
-            || {
-                let real = fs::canonicalize(directory)?;
-                self.shared
-                    .directories
-                    .write()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .insert(directory.to_owned(), real.clone());
-                Ok(real)
-            },
-            Ok,
-        )
+        let directories = &self.shared.directories;
+        if let Some(real) = directories.read().unwrap_or_else(PoisonError::into_inner).get(directory) {
+            return Ok(real.clone());
+        }
+        let real = fs::canonicalize(directory)?;
+        directories.write().unwrap_or_else(PoisonError::into_inner).insert(directory.to_owned(), real.clone());
+        Ok(real)
     }
 
     /// Adds text that has no file of its own, such as standard input.

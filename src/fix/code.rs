@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::write::is_download;
 use crate::input::Workspace;
+use crate::input::terraform::Files;
 use crate::input::terraform::syntax::{Block, Body, Dialect, Expr, ExprKind, ParsedFile};
 use crate::knowledge::version;
 use crate::model::{ModuleId, NodeId, NodeKind, Stack};
@@ -115,21 +116,8 @@ impl Directory {
     }
 
     fn read(workspace: &Workspace, path: &Path) -> Self {
-        let entries = path.read_dir().into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.sort();
-        let (mut files, mut overrides) = (Vec::new(), Vec::new());
-        for name in names.iter().filter(|name| !name.starts_with('.')) {
-            let Some((stem, extension @ ("tf" | "tofu"))) = name.trim_end_matches(".json").rsplit_once('.') else {
-                continue;
-            };
-            let is_shadowed = extension == "tf" && names.binary_search(&name.replace(".tf", ".tofu")).is_ok();
-            let file = workspace.sources.read(&path.join(name)).ok().filter(|_| !is_shadowed);
-            let parsed = file.and_then(|file| workspace.parser.configuration(&file).ok());
-            let is_override = stem == "override" || stem.ends_with("_override");
-            if is_override { &mut overrides } else { &mut files }.extend(parsed);
-        }
-        Self::new(path, files, overrides)
+        let Files { primary, overrides, .. } = Files::read(workspace, path);
+        Self::new(path, primary, overrides)
     }
 
     fn sites(&self) -> impl Iterator<Item = Site> {

@@ -17,7 +17,8 @@ mod variables;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use config::files::Modules;
+pub use config::Modules;
+pub use config::files::Files;
 pub use edited::{Unedited, read_edited};
 pub use recorded::read_recorded;
 pub use roots::find_roots;

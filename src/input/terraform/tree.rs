@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::config::{Config, Item, Key, Kind, files};
+use super::config::{Config, Item, Key, Kind, files, load_shared};
 use super::downloads::Downloads;
 use super::syntax::Expr;
 use crate::input::{Problem, Workspace};
@@ -213,7 +213,7 @@ impl Loader<'_> {
             return Err(Refusal("it calls itself, directly or through other modules".into(), "remove the recursion"));
         }
         let config = self.configs.entry(directory.clone()).or_insert_with(|| {
-            let config = files::load_shared(self.workspace, &directory);
+            let config = load_shared(self.workspace, &directory);
             self.tree.absorb(&config);
             config
         });

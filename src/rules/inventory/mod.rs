@@ -3,23 +3,21 @@
 mod clusters;
 mod few;
 mod links;
+mod names;
 mod rights;
 
-use std::hash::BuildHasher;
 use std::ops::Deref;
 
-use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 pub use self::clusters::{ClusterId, Clusters, Wiring};
 use self::few::Few;
 pub use self::links::{Links, Referrers, Target};
+use self::names::ByName;
 use super::Settings;
 use crate::knowledge::version;
 use crate::model::object::{Definitions, Kube, Release, Spec};
 use crate::model::{Behaviour, Instance, Name, NodeId, NodeKind, Object, Provider, Stack};
-
-const DEFAULT_NAMESPACE: &str = "default";
 
 /// An instance, and the cluster that it deploys to.
 #[derive(Clone, Copy)]
@@ -64,9 +62,6 @@ impl Site<'_> {
     }
 }
 
-/// Cluster, kind, namespace and name.
-type KubeKey<'a> = (Option<ClusterId>, &'a str, Option<&'a str>, &'a str);
-
 pub struct Inventory<'a> {
     pub stack: &'a Stack,
     pub settings: &'a Settings,
@@ -85,24 +80,10 @@ pub struct Inventory<'a> {
     pub referrers: Vec<Item<'a, Kube>>,
     /// The resources that a Kubernetes provider manages.
     pub managed_in_cluster: Vec<(Site<'a>, &'a Provider)>,
-    /// Objects with equal keys, and positions in that list by the hash of the key.
-    namesakes: Vec<Few<Item<'a, Kube>>>,
-    by_name: HashTable<u32>,
+    by_name: ByName<'a>,
     bindings_by_subject: FxHashMap<&'a Name, Few<Item<'a, Kube>>>,
     /// By provider.
     on_helm_2: Vec<bool>,
-}
-
-fn namespace_of_provider<'a>(stack: &'a Stack, site: Site<'_>) -> Option<&'a Name> {
-    stack.provider(site.instance.provider?).settings.namespace.as_ref()
-}
-
-/// `None` for an object without a name.
-fn key_of<'a>(stack: &'a Stack, Item { site, object }: Item<'a, Kube>) -> Option<KubeKey<'a>> {
-    let namespace = || {
-        object.namespace.as_ref().or_else(|| namespace_of_provider(stack, site)).map_or(DEFAULT_NAMESPACE, Name::raw)
-    };
-    Some((site.cluster, &object.kind, object.namespaced.then(namespace), object.name.as_ref()?.raw()))
 }
 
 fn is_helm_2(provider: &Provider) -> bool {
@@ -129,8 +110,7 @@ impl<'a> Inventory<'a> {
             customs: Vec::new(),
             referrers: Vec::new(),
             managed_in_cluster: Vec::with_capacity(count),
-            namesakes: Vec::with_capacity(count),
-            by_name: HashTable::with_capacity(count),
+            by_name: ByName::new(stack),
             bindings_by_subject: FxHashMap::default(),
             on_helm_2: stack.providers.iter().map(is_helm_2).collect(),
         };
@@ -159,24 +139,11 @@ impl<'a> Inventory<'a> {
         self.customs.extend(kube.is_custom().then_some(kube));
         let names_others = matches!(kube.spec, Spec::Workload(_) | Spec::Binding(_) | Spec::Claim { .. });
         self.referrers.extend(names_others.then_some(kube));
-        self.index_by_name(kube);
+        self.by_name.add(kube);
         if let Spec::Binding(binding) = &kube.object.spec {
             for account in &binding.accounts {
                 self.bindings_by_subject.entry(&account.name).or_default().push(kube);
             }
-        }
-    }
-
-    fn index_by_name(&mut self, kube: Item<'a, Kube>) {
-        let Self { stack, namesakes, by_name, .. } = self;
-        let key @ Some(_) = key_of(stack, kube) else { return };
-        let key_at = |at: &u32| key_of(stack, *namesakes[*at as usize].first()?);
-        let hash = |key| FxBuildHasher.hash_one(key);
-        let entry = by_name.entry(hash(key), |at| key_at(at) == key, |at| hash(key_at(at)));
-        let at = *entry.or_insert(namesakes.len() as u32).get() as usize;
-        match namesakes.get_mut(at) {
-            Some(others) => others.push(kube),
-            None => namesakes.push(Few::One(kube)),
         }
     }
 
@@ -187,10 +154,7 @@ impl<'a> Inventory<'a> {
 
     /// The objects of a kind with exactly this name. `namespace` is `None` for a kind that has none.
     pub fn named(&self, beside: Site<'a>, kind: &'a str, namespace: Option<Name>, name: &Name) -> &[Item<'a, Kube>] {
-        let key = Some((beside.cluster, kind, namespace.as_ref().map(Name::raw), name.raw()));
-        let group = |at: &u32| &*self.namesakes[*at as usize];
-        let is_it = |at: &u32| group(at).first().and_then(|&kube| key_of(self.stack, kube)) == key;
-        self.by_name.find(FxBuildHasher.hash_one(key), is_it).map_or(&[], group)
+        self.by_name.get((beside.cluster, kind, namespace.as_ref().map(Name::raw), name.raw()))
     }
 
     pub fn provider(&self, site: Site<'a>) -> Option<&'a Provider> {
@@ -203,10 +167,9 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn or_default_namespace(&self, site: Site<'a>, namespace: Option<&Name>) -> Name {
-        namespace
-            .or_else(|| namespace_of_provider(self.stack, site))
+        names::written_namespace(self.stack, site, namespace)
             .cloned()
-            .unwrap_or_else(|| DEFAULT_NAMESPACE.into())
+            .unwrap_or_else(|| names::DEFAULT_NAMESPACE.into())
     }
 
     pub fn release_of(&self, site: Site<'a>) -> Option<&'a Release> {

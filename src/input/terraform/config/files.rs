@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::Config;
 use crate::input::terraform::syntax::{ParsedFile, SyntaxError};
@@ -45,46 +44,38 @@ pub fn parse(workspace: &Workspace, path: &Path) -> Result<Arc<ParsedFile>, Prob
     workspace.parser.configuration(&source).map_err(|error| broken(&source, &error))
 }
 
-/// The module in a directory. A file that cannot be read is recorded, and the others are still used.
-pub fn load(workspace: &Workspace, directory: &Path) -> Config {
-    let paths = match list(directory) {
-        Ok(paths) => paths,
-        Err(error) => {
-            return Config {
-                unread: vec![unreadable(&workspace.sources, directory, &error.into())],
-                ..Config::default()
-            };
-        }
-    };
-    let parsed: Vec<_> = paths.par_iter().map(|path| parse(workspace, path)).collect();
-    let (mut primary, mut overrides, mut unread) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, result) in paths.iter().zip(parsed) {
-        match result {
-            Ok(file) if is_override(path) => overrides.push(file),
-            Ok(file) => primary.push(file),
-            Err(problem) => unread.push(problem),
-        }
-    }
-    Config { unread, ..Config::decode(&primary, &overrides) }
+/// The configuration files of a directory, parsed.
+#[derive(Default)]
+pub struct Files {
+    pub primary: Vec<Arc<ParsedFile>>,
+    pub overrides: Vec<Arc<ParsedFile>>,
+    unread: Vec<Problem>,
 }
 
-/// The modules that have been loaded as they are on disk, by their real paths. Many roots may call one.
-#[derive(Debug, Default)]
-pub struct Modules(Mutex<FxHashMap<PathBuf, Arc<Config>>>);
+impl Files {
+    /// A file that cannot be read is recorded, and the others are still used.
+    pub fn read(workspace: &Workspace, directory: &Path) -> Self {
+        let mut files = Self::default();
+        let paths = list(directory).unwrap_or_else(|error| {
+            files.unread.push(unreadable(&workspace.sources, directory, &error.into()));
+            Vec::new()
+        });
+        let parsed: Vec<_> = paths.par_iter().map(|path| parse(workspace, path)).collect();
+        for (path, result) in paths.iter().zip(parsed) {
+            match result {
+                Ok(file) if is_override(path) => files.overrides.push(file),
+                Ok(file) => files.primary.push(file),
+                Err(problem) => files.unread.push(problem),
+            }
+        }
+        files
+    }
+}
 
-/// As `load`, for a module that is called.
-pub fn load_shared(workspace: &Workspace, directory: &Path) -> Arc<Config> {
-    let modules = || workspace.modules.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_as_on_disk = |config: &Arc<Config>| !config.files.iter().any(|it| workspace.sources.is_overlaid(&it.source));
-    if let Some(config) = modules().get(directory).filter(|config| is_as_on_disk(config)) {
-        return config.clone();
-    }
-    let config = Arc::new(load(workspace, directory));
-    // What may be read grows during a run.
-    if is_as_on_disk(&config) && config.unread.is_empty() {
-        modules().insert(directory.to_owned(), config.clone());
-    }
-    config
+/// The module in a directory.
+pub fn load(workspace: &Workspace, directory: &Path) -> Config {
+    let Files { primary, overrides, unread } = Files::read(workspace, directory);
+    Config { unread, ..Config::decode(&primary, &overrides) }
 }
 
 fn is_override(path: &Path) -> bool {

@@ -8,6 +8,7 @@ pub mod files;
 mod key;
 mod overrides;
 mod references;
+mod shared;
 
 use std::hash::BuildHasher;
 use std::ops::Deref;
@@ -21,6 +22,7 @@ use smol_str::SmolStr;
 pub use key::{Key, Kind};
 pub use overrides::field_of;
 pub use references::{Reference, Target, iterator_of};
+pub use shared::{Modules, load_shared};
 
 use super::syntax::{Block, Expr, ExprKind, ParsedFile};
 use crate::input::Problem;

@@ -8,6 +8,7 @@ mod entries;
 mod join;
 mod json;
 mod lower;
+mod masks;
 mod order;
 mod record;
 mod values;

@@ -7,15 +7,13 @@ use serde_json::value::RawValue;
 use serde_json::{Map as JsonMap, Value as Json};
 
 use super::json::tree;
-use crate::input::terraform::config::field_of;
+use super::masks::{drop_bookkeeping, has_mark, is_written_at, mask_of};
 use crate::input::terraform::syntax::Body;
 use crate::lift::Fields;
 use crate::model::{Name, Value};
 
 /// Whole manifests and Helm values. A provider or one secret inside marks them sensitive, yet rules must read them.
 const DOCUMENTS: [&str; 2] = ["yaml_body", "values"];
-/// What the API server adds to all metadata. No rule reads it, and in a first plan each would be an unknown of its own.
-const BOOKKEEPING: [&str; 4] = ["generation", "resource_version", "self_link", "uid"];
 const MAX_HOLE_DEPTH: usize = 1;
 const MAX_FLAT_DEPTH: usize = 32;
 
@@ -193,61 +191,10 @@ fn outer_part(path: &str) -> &str {
     path.match_indices('.').nth(MAX_HOLE_DEPTH).map_or(path, |(at, _)| &path[..at])
 }
 
-/// Whether a body may set any place that a mask marks in one of its fields.
-fn is_written_at(body: &Body, field: &str, mask: &Json) -> bool {
-    fn within(body: &Body, mask: &Json) -> bool {
-        match mask {
-            Json::Array(items) => items.iter().any(|item| within(body, item)),
-            // Raw state marks an item of a list by its index as a key.
-            Json::Object(entries) => entries.iter().any(|(key, part)| {
-                if key.parse::<usize>().is_ok() { within(body, part) } else { is_written_at(body, key, part) }
-            }),
-            other => *other == true,
-        }
-    }
-    let mut blocks = body.blocks.iter().filter(|block| field_of(block) == field);
-    has_mark(mask)
-        && (body.attribute(field).is_some() || blocks.any(|block| block.kind == "dynamic" || within(&block.body, mask)))
-}
-
-fn drop_bookkeeping(name: &str, mask: &mut Json) {
-    match mask {
-        Json::Array(items) => items.iter_mut().for_each(|item| drop_bookkeeping(name, item)),
-        Json::Object(entries) if name == "metadata" => entries.retain(|key, _| !BOOKKEEPING.contains(&key.as_str())),
-        Json::Object(entries) => entries.iter_mut().for_each(|(key, part)| drop_bookkeeping(key, part)),
-        _ => {}
-    }
-}
-
-fn has_mark(mask: &Json) -> bool {
-    match mask {
-        Json::Array(items) => items.iter().any(has_mark),
-        Json::Object(entries) => entries.values().any(has_mark),
-        other => *other == true,
-    }
-}
-
 /// Whether no text in a recorded block contradicts the written one.
 fn agrees(recorded: &Json, written: &Value) -> bool {
     let Some(fields) = recorded.as_object() else { return true };
     fields.iter().all(|(key, value)| value.as_str().zip(written.get(key).as_str()).is_none_or(|(a, b)| a == b))
-}
-
-/// Raw state lists sensitive places as paths. Indexes become keys, so that a huge one costs nothing.
-fn mask_of(paths: &Json) -> Json {
-    let mut mask = Json::Null;
-    for path in paths.as_array().into_iter().flatten().filter_map(Json::as_array) {
-        let mut place = &mut mask;
-        for step in path.iter().take(MAX_FLAT_DEPTH) {
-            let key = step["value"].get("value").unwrap_or(&step["value"]);
-            if *place == true {
-                break;
-            }
-            place = &mut place[key.as_str().map_or_else(|| key.to_string(), str::to_owned)];
-        }
-        *place = Json::Bool(true);
-    }
-    mask
 }
 
 /// Rebuilds the value at `prefix` from keys such as `subject.#`, `subject.0.name` and `labels.%`.
