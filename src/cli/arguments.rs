@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueHint};
 
+use super::diagnose::DiagnoseArguments;
+use super::impact::ImpactArguments;
+use super::inspect::{GraphArguments, WhyArguments};
 use super::values::{self, FailOn, Prefer, Variables};
 use crate::pipeline::ConfigChoice;
 use crate::{Audit, Format};
@@ -27,18 +30,6 @@ const FIX_EXAMPLES: &str = "\
 Examples:
   graph-audit fix | git apply
   graph-audit fix infra --write --prefer depends-on";
-
-const GRAPH_EXAMPLES: &str = "\
-Examples:
-  graph-audit graph infra --format svg > graph.svg
-  graph-audit graph plan.json --order destroy";
-
-const WHY_EXAMPLES: &str = "\
-Examples:
-  graph-audit why helm_release.web kubernetes_namespace.apps infra
-  graph-audit why web deployer-binding preview.json
-
-Exit status: 0 if a certain path exists, 1 if none does, 2 on bad input.";
 
 const DESCRIBE_EXAMPLES: &str = "\
 Examples:
@@ -67,11 +58,13 @@ pub enum Command {
     #[command(after_help = FIX_EXAMPLES)]
     Fix(FixArguments),
     /// Print the graph of one root, plan or preview
-    #[command(after_help = GRAPH_EXAMPLES)]
     Graph(GraphArguments),
     /// Show the path that orders one resource after another, or that there is none
-    #[command(after_help = WHY_EXAMPLES)]
     Why(WhyArguments),
+    /// List what waits for a resource, what needs it without waiting, and what goes with it
+    Impact(ImpactArguments),
+    /// Name the pair behind a failed apply or destroy, and the way out
+    Diagnose(DiagnoseArguments),
     /// Print the entry for graph-audit.toml that says what a chart or a module holds
     #[command(after_help = DESCRIBE_EXAMPLES)]
     Describe {
@@ -181,49 +174,6 @@ pub struct Input {
     /// Read no graph-audit.toml
     #[arg(long, conflicts_with = "config", help_heading = "Input")]
     no_config: bool,
-}
-
-#[derive(Args)]
-pub struct GraphArguments {
-    /// One Terraform directory or one file; `-` is standard input
-    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
-    pub path: PathBuf,
-    /// What to print
-    #[arg(long)]
-    pub format: Option<Drawing>,
-    /// List the waves in which resources are created or destroyed
-    #[arg(long, value_name = "PHASE")]
-    pub order: Option<Phase>,
-    #[command(flatten)]
-    pub input: Input,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Drawing {
-    Json,
-    Dot,
-    Mermaid,
-    Svg,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Phase {
-    Create,
-    Destroy,
-}
-
-#[derive(Args)]
-pub struct WhyArguments {
-    /// What should be created later and destroyed earlier: an address, a URN, or a unique end of
-    /// one
-    pub dependent: String,
-    /// What it needs
-    pub prerequisite: String,
-    /// One Terraform directory or one file; `-` is standard input
-    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
-    pub path: PathBuf,
-    #[command(flatten)]
-    pub input: Input,
 }
 
 impl Input {

@@ -1,14 +1,73 @@
 //! The `graph`, `why` and `describe` commands, which read one input and judge nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::arguments::{Drawing, GraphArguments, Input, Phase, WhyArguments};
+use clap::{Args, ValueEnum, ValueHint};
+
+use super::arguments::Input;
 use super::{Status, address, leave_to_exit, progress, terminal};
 use crate::Error;
 use crate::base::source::Sources;
 use crate::model::{Phases, Stack};
 use crate::pipeline::{self, Session};
 use crate::report::{self, GraphFormat};
+
+const GRAPH_EXAMPLES: &str = "\
+Examples:
+  graph-audit graph infra --format svg > graph.svg
+  graph-audit graph plan.json --order destroy";
+
+const WHY_EXAMPLES: &str = "\
+Examples:
+  graph-audit why helm_release.web kubernetes_namespace.apps infra
+  graph-audit why web deployer-binding preview.json
+
+Exit status: 0 if a certain path exists, 1 if none does, 2 on bad input.";
+
+#[derive(Args)]
+#[command(after_help = GRAPH_EXAMPLES)]
+pub struct GraphArguments {
+    /// One Terraform directory or one file; `-` is standard input
+    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub path: PathBuf,
+    /// What to print
+    #[arg(long)]
+    pub format: Option<Drawing>,
+    /// List the waves in which resources are created or destroyed
+    #[arg(long, value_name = "PHASE")]
+    pub order: Option<Phase>,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Drawing {
+    Json,
+    Dot,
+    Mermaid,
+    Svg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Phase {
+    Create,
+    Destroy,
+}
+
+#[derive(Args)]
+#[command(after_help = WHY_EXAMPLES)]
+pub struct WhyArguments {
+    /// What should be created later and destroyed earlier: an address, a URN, or a unique end of
+    /// one
+    pub dependent: String,
+    /// What it needs
+    pub prerequisite: String,
+    /// One Terraform directory or one file; `-` is standard input
+    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub input: Input,
+}
 
 pub fn graph(arguments: &GraphArguments) -> Result<Status, Error> {
     let format = arguments.format.map(|drawing| match drawing {

@@ -4,7 +4,9 @@ mod address;
 mod arguments;
 mod audit;
 mod destination;
+mod diagnose;
 mod fix;
+mod impact;
 mod inspect;
 mod manual;
 mod progress;
@@ -58,6 +60,8 @@ fn dispatch(arguments: &Arguments) -> Result<Status, Error> {
         Some(Command::Fix(arguments)) => fix::run(arguments),
         Some(Command::Graph(arguments)) => inspect::graph(arguments),
         Some(Command::Why(arguments)) => inspect::why(arguments),
+        Some(Command::Impact(arguments)) => impact::run(arguments),
+        Some(Command::Diagnose(arguments)) => diagnose::run(arguments),
         Some(Command::Describe { path }) => inspect::describe(path),
         Some(Command::Rules) => manual::rules(),
         Some(Command::Explain { words }) => manual::explain(words),

@@ -29,6 +29,7 @@ pub struct Stack {
     pub unknown_charts: Vec<String>,
     pub symbols: Symbols,
     pub local_reads: super::LocalReads,
+    pub states: super::States,
     /// A module meant for callers: it has no provider or backend block, and no values for its
     /// variables.
     pub library: bool,
@@ -283,6 +284,7 @@ impl Stack {
             unknown_charts: Vec::new(),
             symbols: Symbols::default(),
             local_reads: Default::default(),
+            states: Default::default(),
             library: false,
             hides_providers: false,
             diagnostics: Vec::new(),

@@ -1,0 +1,1 @@
+//! `diagnose` and `explain` on the logs of failed runs.

@@ -1,0 +1,1 @@
+//! Advice, patches and ignore comments in Pulumi programs.

@@ -1,0 +1,1 @@
+//! Reports that show each repair once.
