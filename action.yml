@@ -9,12 +9,11 @@ inputs:
     description: Directories or files to audit, one a line
     default: .
   fail-on:
-    description: The lowest level that fails the step (error, warning, note or never)
-    default: error
+    description: The lowest level that fails the step (error, warning, note or never). The default is `fail-on` in graph-audit.toml, or error
   since:
     description: Report only what is new since this git ref. Check out with `fetch-depth` 0
   baseline:
-    description: Leave out the findings that this file lists
+    description: Leave out the findings that this file lists. The default is `baseline` in graph-audit.toml
   args:
     description: More arguments, one a line, such as `--strict` or `--var-file=prod.tfvars`
   report-directory:

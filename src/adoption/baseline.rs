@@ -19,7 +19,6 @@ use crate::model::NodeKind;
 use crate::{Error, Severity};
 
 const VERSION: u64 = 1;
-const REWRITE: &str = "write it with `graph-audit --write-baseline FILE`";
 
 /// How many stale entries are named one by one.
 const LISTED: usize = 10;
@@ -34,7 +33,7 @@ struct BaselineFile {
     findings: Vec<BaselineEntry>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct BaselineEntry {
     /// Relative to the file.
     root: String,
@@ -107,7 +106,7 @@ pub struct Baseline {
 
 impl Baseline {
     /// A baseline without entries, to be kept at `path`.
-    pub fn new(sources: &Sources, path: &Path) -> Result<Self, Error> {
+    fn new(sources: &Sources, path: &Path) -> Result<Self, Error> {
         let name = path.to_string_lossy().into_owned();
         match Sources::new(sources.base().join(path).parent().unwrap_or(sources.base())) {
             Ok(home) => Ok(Self {
@@ -144,15 +143,35 @@ impl Baseline {
                 "this baseline has format version {version}, \
                  and this graph-audit reads up to {VERSION}"
             );
-            return Err(
-                Error::at(name, None, message).help(format!("upgrade graph-audit, or {REWRITE}"))
-            );
+            let help = format!("upgrade graph-audit, or {}", rewrite(name));
+            return Err(Error::at(name, None, message).help(help));
         }
         let BaselineFile { findings } = serde_json::from_str(text).map_err(malformed)?;
         Ok(Self {
             entries: findings.into_iter().collect(),
             ..empty
         })
+    }
+
+    /// The baseline at `path` that a run is about to write again. There may be none yet. Of one
+    /// that a merge left with conflicts, the entries of both sides are read, line by line.
+    pub fn to_renew(sources: &Sources, path: &Path) -> Result<Self, Error> {
+        let file = sources.base().join(path);
+        if !file.is_file() {
+            return Self::new(sources, path);
+        }
+        Self::read(sources, path).or_else(|_| {
+            let text = fs::read_to_string(file).unwrap_or_default();
+            let entry = |line: &str| serde_json::from_str(line.trim_end().trim_end_matches(','));
+            Ok(Self {
+                entries: text.lines().flat_map(entry).collect(),
+                ..Self::new(sources, path)?
+            })
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        Path::new(&self.name)
     }
 
     /// Whether a text is a baseline of any version, even one that a merge left with conflicts.
@@ -182,8 +201,12 @@ impl Baseline {
             && !rest.contains(r#""summary":"#)
     }
 
-    /// Takes in every hazard of a run, and leaves none to report.
-    pub fn record(&mut self, sources: &Sources, outcome: &mut Outcome) {
+    /// Takes in every hazard of a run, and leaves none to report. They replace the entries that the
+    /// run checked. Those of other roots and rules stay.
+    pub fn record(&mut self, workspace: &Workspace, outcome: &mut Outcome, scanned: &[PathBuf]) {
+        let sources = &workspace.sources;
+        let checked = self.checked(sources, outcome, scanned);
+        self.entries = &self.entries - &checked.into_iter().cloned().collect();
         for audited in &mut outcome.audited {
             let root = self.home.display(&real_root(sources, &audited.stack));
             outcome.baselined += set_aside(audited, |stack, hazard| {
@@ -213,22 +236,11 @@ impl Baseline {
 
     /// `scanned` are the real directories that the run searched for roots.
     pub fn apply(&self, workspace: &Workspace, outcome: &mut Outcome, scanned: &[PathBuf]) {
-        let mut by_root: FxHashMap<&str, Known<'_>> = FxHashMap::default();
-        for entry in &self.entries {
-            by_root
-                .entry(&entry.root)
-                .or_default()
-                .entry(entry.key())
-                .or_default()
-                .push(entry);
-        }
-        let mut audited_roots = FxHashSet::default();
-        let mut live = BTreeSet::new();
+        let by_root = self.by_root();
+        let mut stale = self.checked(&workspace.sources, outcome, scanned);
         for audited in &mut outcome.audited {
-            let own_root = real_root(&workspace.sources, &audited.stack);
             for directory in root_names(&workspace.sources, audited) {
-                let root = self.home.display(&directory);
-                let Some(known) = by_root.get(&*root) else {
+                let Some(known) = by_root.get(&*self.home.display(&directory)) else {
                     continue;
                 };
                 let moves = Moves::of(workspace, &audited.stack);
@@ -237,10 +249,45 @@ impl Baseline {
                     let Some(entries) = keys.iter().find_map(|key| known.get(key)) else {
                         return false;
                     };
-                    live.extend(entries.iter().copied());
+                    for entry in entries {
+                        stale.remove(entry);
+                    }
                     entries.iter().any(|entry| entry.covers(hazard))
                 });
-                live.extend(out_of_sight(audited, known));
+            }
+        }
+        if outcome.all_unread().is_empty() {
+            outcome.notices.extend(self.stale(&stale));
+        }
+    }
+
+    fn by_root(&self) -> FxHashMap<&str, Known<'_>> {
+        let mut by_root: FxHashMap<&str, Known<'_>> = FxHashMap::default();
+        for entry in &self.entries {
+            let known = by_root.entry(&entry.root).or_default();
+            known.entry(entry.key()).or_default().push(entry);
+        }
+        by_root
+    }
+
+    /// The entries whose hazards the run would have found.
+    fn checked(
+        &self,
+        sources: &Sources,
+        outcome: &Outcome,
+        scanned: &[PathBuf],
+    ) -> BTreeSet<&BaselineEntry> {
+        let by_root = self.by_root();
+        let mut audited_roots = FxHashSet::default();
+        let mut hidden = BTreeSet::new();
+        for audited in &outcome.audited {
+            let own_root = real_root(sources, &audited.stack);
+            for directory in root_names(sources, audited) {
+                let root = self.home.display(&directory);
+                let Some(known) = by_root.get(&*root) else {
+                    continue;
+                };
+                hidden.extend(out_of_sight(audited, known));
                 // A plan may be kept in the directory of another root, whose entries it says
                 // nothing about.
                 if directory == own_root || configuration_files(&directory).next().is_none() {
@@ -248,16 +295,12 @@ impl Baseline {
                 }
             }
         }
-        if !outcome.all_unread().is_empty() {
-            return;
-        }
-        let was_checked =
-            |root: &String| audited_roots.contains(root) || self.is_gone(root, scanned);
-        let stale = self
-            .entries
-            .iter()
-            .filter(|entry| !live.contains(entry) && was_checked(&entry.root));
-        outcome.notices.extend(self.stale(stale.collect()));
+        let is_checked = |entry: &&BaselineEntry| {
+            outcome.extent.has_rule(&entry.rule)
+                && !hidden.contains(entry)
+                && (audited_roots.contains(&entry.root) || self.is_gone(&entry.root, scanned))
+        };
+        self.entries.iter().filter(is_checked).collect()
     }
 
     /// Whether a root no longer exists, in a place where the run would have found it.
@@ -270,7 +313,7 @@ impl Baseline {
             && nearest.is_some_and(|real| scanned.iter().any(|top| real.starts_with(top)))
     }
 
-    fn stale(&self, entries: Vec<&BaselineEntry>) -> Vec<Problem> {
+    fn stale(&self, entries: &BTreeSet<&BaselineEntry>) -> Vec<Problem> {
         let describe = |entry: &&BaselineEntry| {
             let prerequisite = entry
                 .prerequisite
@@ -286,16 +329,12 @@ impl Baseline {
         if entries.len() > LISTED {
             messages.push(format!("stale entries in all: {}", entries.len()));
         }
+        let file = shlex::try_quote(&self.name).unwrap_or_default();
+        let help =
+            format!("run again with `--write-baseline {file}`, or the hazard can return unseen");
         messages
             .into_iter()
-            .map(|message| {
-                notice(
-                    &self.name,
-                    None,
-                    message,
-                    "run again with --write-baseline, or the hazard can return unseen",
-                )
-            })
+            .map(|message| notice(&self.name, None, message, &help))
             .collect()
     }
 }
@@ -322,7 +361,12 @@ fn out_of_sight<'a>(audited: &Audited, known: &Known<'a>) -> Vec<&'a BaselineEnt
 }
 
 fn unreadable(name: &str, line: Option<u32>, why: &str) -> Error {
-    Error::at(name, line, format!("cannot read the baseline: {why}")).help(REWRITE)
+    Error::at(name, line, format!("cannot read the baseline: {why}")).help(rewrite(name))
+}
+
+fn rewrite(name: &str) -> String {
+    let file = shlex::try_quote(name).unwrap_or_default();
+    format!("write it with `graph-audit --write-baseline {file}`")
 }
 
 #[cfg(test)]

@@ -7,8 +7,9 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use super::diagnose::DiagnoseArguments;
 use super::impact::ImpactArguments;
 use super::inspect::{GraphArguments, WhyArguments};
-use super::values::{self, FailOn, Prefer, Variables};
-use crate::pipeline::ConfigChoice;
+use super::values::{self, Prefer, Variables};
+use crate::config::FailOn;
+use crate::pipeline::{BaselineChoice, ConfigChoice};
 use crate::{Audit, Format};
 
 const AUDIT_EXAMPLES: &str = "\
@@ -29,6 +30,7 @@ Exit status:
 const FIX_EXAMPLES: &str = "\
 Examples:
   graph-audit fix | git apply
+  graph-audit fix --write --rule namespace
   graph-audit fix infra --write --prefer depends-on";
 
 const DESCRIBE_EXAMPLES: &str = "\
@@ -104,7 +106,7 @@ pub struct AuditArguments {
     /// Use the report templates in this directory in place of the built-in ones
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub templates: Option<PathBuf>,
-    /// Record the current findings as known, for --baseline
+    /// Record the current findings as known, and keep the entries of other roots and rules
     #[arg(
         long,
         value_name = "FILE",
@@ -135,21 +137,28 @@ pub struct Scope {
     /// manifests; `-` is standard input [default: .]
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
-    /// The lowest level that makes the exit status 1
-    #[arg(long, value_name = "LEVEL", default_value = "error")]
-    pub fail_on: FailOn,
+    /// The lowest level that makes the exit status 1 [default: `fail-on` in graph-audit.toml, or
+    /// error]
+    #[arg(long, value_name = "LEVEL")]
+    pub fail_on: Option<FailOn>,
     /// Also exit with 1 if the audit is not complete: a gap, or a pair whose order the input hides
     #[arg(long)]
     pub strict: bool,
     /// Show notes, and repair them
     #[arg(long)]
     pub notes: bool,
+    /// Report and repair only this rule, with its notes; repeatable
+    #[arg(long = "rule", value_name = "ID")]
+    pub rules: Vec<String>,
     /// The form of a fix, where both would do
     #[arg(long, value_name = "FORM", default_value = "provider")]
     pub prefer: Prefer,
-    /// Leave out the findings that this file lists
+    /// Leave out the findings that this file lists [default: `baseline` in graph-audit.toml]
     #[arg(long, value_name = "FILE", help_heading = "Known findings")]
     pub baseline: Option<PathBuf>,
+    /// Read no baseline, even if graph-audit.toml names one
+    #[arg(long, conflicts_with = "baseline", help_heading = "Known findings")]
+    pub no_baseline: bool,
     /// Leave out the findings that this commit already had
     #[arg(long, value_name = "GIT_REF", help_heading = "Known findings")]
     pub since: Option<String>,
@@ -187,6 +196,8 @@ impl Input {
             source: self.source.clone(),
             variables: self.variables.0.clone(),
             config,
+            // A question about one pair gets its answer whether or not the team knows the pair.
+            baseline: BaselineChoice::None,
             ..Audit::new()
         }
     }
@@ -194,15 +205,18 @@ impl Input {
 
 impl Scope {
     pub fn audit(&self) -> Audit {
-        // Whatever fails the run must be shown.
-        let mut audit = self
-            .input
-            .audit()
-            .notes(self.notes || self.fail_on == FailOn::Note);
+        let baseline = match &self.baseline {
+            Some(file) => BaselineChoice::File(file.clone()),
+            None if self.no_baseline => BaselineChoice::None,
+            None => BaselineChoice::Configured,
+        };
+        let mut audit = self.input.audit().notes(self.notes);
         audit.fix.prefer_depends_on = self.prefer == Prefer::DependsOn;
         Audit {
             paths: self.paths.clone(),
-            baseline: self.baseline.clone(),
+            rules: self.rules.clone(),
+            fail_on: self.fail_on,
+            baseline,
             since: self.since.clone(),
             kubeconfig: self.kubeconfig.clone(),
             ..audit

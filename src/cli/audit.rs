@@ -24,6 +24,9 @@ pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
     reject_mistyped_command(&audit.paths)?;
     check_destinations(arguments, &audit)?;
     let session = Session::open(&audit)?;
+    if let Some(baseline) = session.baseline_file() {
+        destination::check(arguments.report.iter().map(|(_, file)| file), &[baseline])?;
+    }
     let (outcome, report) = progress::showing(&audit.paths, |observer| {
         let mut outcome = session.run(observer)?;
         session.plan_fixes(&mut outcome);
@@ -36,7 +39,7 @@ pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
     )?;
     let printed = print(&report, &outcome, arguments.format);
     if arguments.format == Format::Patch {
-        fix::tell_what_is_left(&session.workspace.sources, &outcome, &audit);
+        fix::tell_what_is_left(&session, &outcome, &audit);
     }
     for (format, file) in &arguments.report {
         destination::write(file, &report.write(*format, false)?)?;
@@ -48,7 +51,7 @@ pub fn run(arguments: &AuditArguments) -> Result<Status, Error> {
     {
         record(file, text, &outcome)?;
     }
-    let status = Status::of(&outcome, &arguments.scope);
+    let status = Status::of(&outcome, &session, &arguments.scope);
     leave_to_exit((session, outcome, report));
     printed.map(|()| status)
 }
@@ -64,9 +67,12 @@ fn print(report: &Report, outcome: &Outcome, format: Format) -> Result<(), Error
     } else {
         terminal::print(&report.write(format, false)?)?;
     }
+    if format == Format::Concise {
+        terminal::say(&format!("{}.", report.headline()));
+    }
     // Unless the user has just read it in the report, the reason for status 2 must not vanish into
     // a file.
-    if !(is_text && io::stdout().is_terminal()) {
+    if !(matches!(format, Format::Text | Format::Concise) && io::stdout().is_terminal()) {
         terminal::errors(&outcome.all_unread());
     }
     Ok(())
@@ -120,9 +126,8 @@ fn check_destinations(arguments: &AuditArguments, audit: &Audit) -> Result<(), E
         .filter(|path| is_template(path))
         .collect();
     inputs.extend(templates.iter().map(PathBuf::as_path));
-    match &arguments.write_baseline {
-        Some(file) => destination::check_baseline(file)?,
-        None => inputs.extend(audit.baseline.as_deref()),
+    if let Some(file) = &arguments.write_baseline {
+        destination::check_baseline(file)?;
     }
     destination::check(
         arguments

@@ -33,23 +33,23 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         say("Nothing to change.");
     } else if arguments.write {
         write(&session.workspace.sources, &outcome.patch)?;
-        let before = open_findings(&outcome, &audit).len();
+        let before = open_findings(&outcome, &session).len();
         session.reload(&outcome.patch)?;
         outcome = plan(&session, &audit)?;
-        let repaired = before.saturating_sub(open_findings(&outcome, &audit).len());
+        let repaired = before.saturating_sub(open_findings(&outcome, &session).len());
         say(&format!("Repaired {}.", counted(repaired, "finding")));
         say(APPLY_FIRST);
         if !outcome.patch.is_empty() {
-            say("Left: edits that became possible only now; run `graph-audit fix` again.");
+            say("Left: edits that became possible only now; run the same command again.");
         }
     } else {
         terminal::print(&fix::diff(&session.workspace.sources, &outcome.patch))?;
         say("No file was changed; `--write` writes this patch.");
         say(APPLY_FIRST);
     }
-    tell_what_is_left(&session.workspace.sources, &outcome, &audit);
+    tell_what_is_left(&session, &outcome, &audit);
     terminal::errors(&outcome.all_unread());
-    let status = Status::of(&outcome, &arguments.scope);
+    let status = Status::of(&outcome, &session, &arguments.scope);
     leave_to_exit((session, outcome));
     Ok(status)
 }
@@ -88,11 +88,11 @@ struct OpenFinding<'a> {
 }
 
 /// The findings that this run is meant to repair.
-fn open_findings<'a>(outcome: &'a Outcome, audit: &Audit) -> Vec<OpenFinding<'a>> {
+fn open_findings<'a>(outcome: &'a Outcome, session: &Session<'_>) -> Vec<OpenFinding<'a>> {
     let mut open = Vec::new();
     for audited in &outcome.audited {
         for hazard in &audited.judgement.hazards {
-            let is_shown = audit.notes || hazard.severity > Severity::Note;
+            let is_shown = session.shows_notes() || hazard.severity > Severity::Note;
             if is_shown
                 && !is_undetermined(hazard)
                 && let Some(fix) = audited.fix(hazard)
@@ -108,7 +108,8 @@ fn open_findings<'a>(outcome: &'a Outcome, audit: &Audit) -> Vec<OpenFinding<'a>
 }
 
 /// A patch has no place for what it leaves out.
-pub fn tell_what_is_left(sources: &Sources, outcome: &Outcome, audit: &Audit) {
+pub fn tell_what_is_left(session: &Session<'_>, outcome: &Outcome, audit: &Audit) {
+    let sources = &session.workspace.sources;
     if outcome
         .patch
         .iter()
@@ -116,7 +117,7 @@ pub fn tell_what_is_left(sources: &Sources, outcome: &Outcome, audit: &Audit) {
     {
         say(REACHES_ABOVE);
     }
-    let open = open_findings(outcome, audit);
+    let open = open_findings(outcome, session);
     let left = |kind| open.iter().filter(move |it| it.fix.applicability == kind);
     if !audit.fix.include_unsafe {
         list(

@@ -19,6 +19,7 @@ use clap::Parser;
 
 use self::arguments::{Arguments, Command, Scope};
 use crate::finding::Outcome;
+use crate::pipeline::Session;
 use crate::{Error, pipeline};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +30,9 @@ enum Status {
 }
 
 impl Status {
-    fn of(outcome: &Outcome, scope: &Scope) -> Self {
-        let has_findings = scope
-            .fail_on
+    fn of(outcome: &Outcome, session: &Session<'_>, scope: &Scope) -> Self {
+        let has_findings = session
+            .fail_on()
             .level()
             .is_some_and(|level| outcome.has_finding_at(level));
         if !outcome.all_unread().is_empty() {

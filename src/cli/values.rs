@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, ValueEnum, ValueHint};
 
+use crate::Format;
 use crate::model::VariableSource;
-use crate::{Format, Severity};
 
 /// Kept here, since deriving `ValueEnum` would make clap part of the library's interface.
-const FORMATS: [(&str, Format); 8] = [
+const FORMATS: [(&str, Format); 9] = [
     ("text", Format::Text),
+    ("concise", Format::Concise),
     ("json", Format::Json),
     ("markdown", Format::Markdown),
     ("html", Format::Html),
@@ -41,25 +42,6 @@ pub fn report(text: &str) -> Result<(Format, PathBuf), String> {
     match text.split_once('=') {
         Some((name, file)) if !file.is_empty() => Ok((format_named(name)?, file.into())),
         _ => Err("write a format and a file, as in html=audit.html".to_owned()),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FailOn {
-    Error,
-    Warning,
-    Note,
-    Never,
-}
-
-impl FailOn {
-    pub fn level(self) -> Option<Severity> {
-        match self {
-            Self::Error => Some(Severity::Error),
-            Self::Warning => Some(Severity::Warning),
-            Self::Note => Some(Severity::Note),
-            Self::Never => None,
-        }
     }
 }
 

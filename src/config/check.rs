@@ -34,6 +34,8 @@ impl Checker<'_> {
             lookup: Lookup::None,
             name: self.file.name.clone(),
             directory: Some(self.directory.to_owned()),
+            fail_on: file.fail_on.unwrap_or_default(),
+            baseline: file.baseline.map(|path| self.baseline(&path)).transpose()?,
             levels: levels.collect::<Result<_, Error>>()?,
             exclude: file
                 .exclude
@@ -287,6 +289,30 @@ impl Checker<'_> {
         })?;
         if real.starts_with(self.bound()) {
             Ok(joined)
+        } else {
+            Err(self.outside(path))
+        }
+    }
+
+    /// The first `--write-baseline` reads the configuration before the file exists.
+    fn baseline(&self, path: &Text) -> Result<PathBuf, Error> {
+        let joined = self.directory.join(path.get_ref());
+        let (directory, name) = (joined.parent(), joined.file_name());
+        let directory = directory.and_then(|it| it.canonicalize().ok());
+        let Some(file) = directory
+            .zip(name)
+            .map(|(directory, name)| directory.join(name))
+        else {
+            return Err(self
+                .error(
+                    path,
+                    format!("`{path}` is no file of an existing directory"),
+                )
+                .help("paths are relative to this file"));
+        };
+        let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+        if real.starts_with(self.bound()) {
+            Ok(self.sources.display(&file).into())
         } else {
             Err(self.outside(path))
         }

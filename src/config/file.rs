@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use crate::catalogue::need::NeedSpec;
 use crate::catalogue::{Chart, RegistryModule};
-use crate::rules;
+use crate::{Severity, rules};
 
 pub type Text = Spanned<String>;
 
@@ -17,6 +17,11 @@ pub type Text = Spanned<String>;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(title = "graph-audit.toml")]
 pub struct File {
+    /// The lowest level that makes the exit status 1. `--fail-on` wins over it.
+    pub fail_on: Option<FailOn>,
+    /// The file of known findings to leave out. `--baseline` wins over it.
+    #[schemars(with = "Option<String>")]
+    pub baseline: Option<Text>,
     /// Globs of directories that the search for roots passes over.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
@@ -74,6 +79,28 @@ pub enum Level {
     Note,
     Warning,
     Error,
+}
+
+/// The lowest level that fails a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+impl FailOn {
+    pub fn level(self) -> Option<Severity> {
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Note => Some(Severity::Note),
+            Self::Never => None,
+        }
+    }
 }
 
 /// Suppresses the findings that match every key given. In an address, `*` stands for any text.

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobMatcher, GlobSet};
 
 use self::check::Checker;
+pub use self::file::FailOn;
 use self::file::Level;
 use crate::base::address::pattern;
 use crate::base::error::reason;
@@ -31,6 +32,9 @@ pub struct Config {
     pub name: String,
     /// The real path of its directory. `None` if there is no file.
     pub directory: Option<PathBuf>,
+    pub fail_on: FailOn,
+    /// Relative to the working directory. It need not exist yet.
+    pub baseline: Option<PathBuf>,
     levels: BTreeMap<&'static str, Level>,
     /// The patterns of `excluded`, as written.
     pub exclude: Vec<String>,

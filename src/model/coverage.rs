@@ -32,6 +32,15 @@ pub struct Extent {
     /// The patterns, as they are written.
     pub excluded: Vec<String>,
     pub rules_off: Vec<String>,
+    /// Those that `--rule` selects. Empty if the run is about all.
+    pub only_rules: Vec<String>,
+}
+
+impl Extent {
+    /// Whether the run reports on a rule.
+    pub fn has_rule(&self, id: &str) -> bool {
+        self.only_rules.is_empty() || self.only_rules.iter().any(|selected| selected == id)
+    }
 }
 
 impl Coverage {

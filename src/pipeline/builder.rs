@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Session;
+use crate::config::FailOn;
 use crate::model::VariableSource;
 use crate::{Error, Report, fix};
 
@@ -16,12 +17,15 @@ pub struct Audit {
     pub(crate) source: Option<PathBuf>,
     pub(crate) variables: Vec<VariableSource>,
     pub(crate) config: ConfigChoice,
-    pub(crate) baseline: Option<PathBuf>,
+    pub(crate) baseline: BaselineChoice,
     pub(crate) new_baseline: Option<PathBuf>,
     pub(crate) since: Option<String>,
     pub(crate) kubeconfig: Option<PathBuf>,
     pub(crate) templates: Option<PathBuf>,
     pub(crate) notes: bool,
+    pub(crate) rules: Vec<String>,
+    /// `None` leaves it to the configuration file.
+    pub(crate) fail_on: Option<FailOn>,
     pub(crate) fix: fix::Options,
 }
 
@@ -29,6 +33,15 @@ pub struct Audit {
 pub(crate) enum ConfigChoice {
     #[default]
     Nearest,
+    File(PathBuf),
+    None,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum BaselineChoice {
+    /// The one that the configuration file names, if any.
+    #[default]
+    Configured,
     File(PathBuf),
     None,
 }
@@ -87,7 +100,19 @@ impl Audit {
 
     /// Leaves out the findings that a baseline file lists.
     pub fn baseline(mut self, file: impl Into<PathBuf>) -> Self {
-        self.baseline = Some(file.into());
+        self.baseline = BaselineChoice::File(file.into());
+        self
+    }
+
+    /// Reads no baseline, even if the configuration file names one.
+    pub fn no_baseline(mut self) -> Self {
+        self.baseline = BaselineChoice::None;
+        self
+    }
+
+    /// Adds a rule to report and repair, with its notes. Without any, the audit is about all rules.
+    pub fn rule(mut self, id: impl Into<String>) -> Self {
+        self.rules.push(id.into());
         self
     }
 
@@ -106,7 +131,6 @@ impl Audit {
     /// Shows notes in the formats that people read, and repairs them in the patch.
     pub fn notes(mut self, shown: bool) -> Self {
         self.notes = shown;
-        self.fix.include_notes = shown;
         self
     }
 

@@ -2,6 +2,7 @@
 //! plan fixes, report.
 
 mod builder;
+mod command;
 mod describe;
 mod environments;
 mod extent;
@@ -13,7 +14,7 @@ mod stages;
 mod variables;
 
 pub use builder::Audit;
-pub(crate) use builder::ConfigChoice;
+pub(crate) use builder::{BaselineChoice, ConfigChoice};
 pub use describe::describe;
 pub use session::Session;
 pub use stages::{Observer, Step};

@@ -6,17 +6,17 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::{Depth, Inputs};
 use super::stages::{Observer, judge_all, read_all};
-use super::{Audit, ConfigChoice, extent, setup, since, variables};
+use super::{Audit, ConfigChoice, command, extent, setup, since, variables};
 use crate::adoption::baseline::Baseline;
 use crate::adoption::since::{Context, Since};
 use crate::adoption::{self, ignore, suppress};
 use crate::base::error::reason;
 use crate::base::problem::Problem;
-use crate::config::Config;
+use crate::config::{Config, FailOn};
 use crate::engines::{self, Reading, Workspace};
 use crate::finding::{Edit, Outcome};
 use crate::model::Target;
-use crate::report::{Report, Run};
+use crate::report::{Report, Rerun, Run};
 use crate::rules::Settings;
 use crate::{Error, fix};
 
@@ -34,6 +34,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn open(audit: &'a Audit) -> Result<Self, Error> {
+        setup::check_rules(audit)?;
         let sources = setup::sources(audit)?;
         let paths = if audit.paths.is_empty() {
             vec![PathBuf::from(".")]
@@ -43,10 +44,7 @@ impl<'a> Session<'a> {
         let inputs = Inputs::open(&sources, audit, &paths);
         let directories = &inputs.directories;
         let mut config = setup::config(audit, &sources, directories)?;
-        let baseline = match &audit.baseline {
-            Some(file) if audit.new_baseline.is_none() => Some(Baseline::read(&sources, file)?),
-            _ => None,
-        };
+        let baseline = setup::baseline(audit, &config, &sources)?;
         let since = match &audit.since {
             Some(name) if !directories.is_empty() => {
                 Some(Since::resolve(&sources, name, directories)?)
@@ -80,6 +78,7 @@ impl<'a> Session<'a> {
         extent::record(&self.workspace, &self.config, passed_over, &mut outcome);
         self.apply_config(&mut outcome);
         suppress::apply(&self.workspace, &self.config, &mut outcome);
+        self.select_rules(&mut outcome);
         self.set_aside_known(&mut outcome)?;
         outcome.notices.extend_from_slice(&self.inputs.notices);
         outcome.notices.sort();
@@ -120,6 +119,16 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// It comes after the suppressions, which would otherwise seem to match nothing.
+    fn select_rules(&self, outcome: &mut Outcome) {
+        let extent = &mut outcome.extent;
+        extent.only_rules.clone_from(&self.audit.rules);
+        for audited in &mut outcome.audited {
+            let hazards = &mut audited.judgement.hazards;
+            hazards.retain(|hazard| extent.has_rule(hazard.rule.id));
+        }
+    }
+
     fn set_aside_known(&self, outcome: &mut Outcome) -> Result<(), Error> {
         let Self {
             workspace,
@@ -128,8 +137,8 @@ impl<'a> Session<'a> {
             ..
         } = self;
         if let Some(file) = &self.audit.new_baseline {
-            let mut baseline = Baseline::new(&workspace.sources, file)?;
-            baseline.record(&workspace.sources, outcome);
+            let mut baseline = Baseline::to_renew(&workspace.sources, file)?;
+            baseline.record(workspace, outcome, &self.inputs.directories);
             outcome.new_baseline = Some(baseline.text());
         }
         if let Some(baseline) = &self.baseline {
@@ -155,14 +164,37 @@ impl<'a> Session<'a> {
 
     /// Gives each finding its fix, and the outcome its patch.
     pub fn plan_fixes(&self, outcome: &mut Outcome) {
-        fix::plan(&self.workspace, &self.settings, self.audit.fix, outcome);
+        let options = fix::Options {
+            include_notes: self.shows_notes(),
+            ..self.audit.fix
+        };
+        fix::plan(&self.workspace, &self.settings, options, outcome);
+    }
+
+    pub fn fail_on(&self) -> FailOn {
+        self.audit.fail_on.unwrap_or(self.config.fail_on)
+    }
+
+    /// Whatever fails the run must be shown, and so must all of a rule that was asked for.
+    pub fn shows_notes(&self) -> bool {
+        self.audit.notes || self.fail_on() == FailOn::Note || !self.audit.rules.is_empty()
+    }
+
+    /// The baseline that the run reads.
+    pub fn baseline_file(&self) -> Option<&Path> {
+        self.baseline.as_ref().map(Baseline::path)
+    }
+
+    pub fn rerun(&self) -> Rerun {
+        command::rerun(self.audit, self.shows_notes())
     }
 
     pub fn report(&self, outcome: &Outcome) -> Report {
         Report::build(Run {
             sources: &self.workspace.sources,
             outcome,
-            show_notes: self.audit.notes,
+            show_notes: self.shows_notes(),
+            rerun: self.rerun(),
             templates: self.audit.templates.as_deref(),
         })
     }

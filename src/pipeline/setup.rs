@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::ConfigChoice;
 use super::inputs::Inputs;
+use super::{BaselineChoice, ConfigChoice};
+use crate::adoption::baseline::Baseline;
 use crate::base::error::reason;
 
 use crate::base::source::Sources;
@@ -16,7 +17,7 @@ use crate::config::Config;
 use crate::engines::{self, Workspace};
 use crate::model::VariableSource;
 
-use crate::rules::Settings;
+use crate::rules::{self, Settings};
 use crate::{Audit, Error};
 
 pub fn sources(audit: &Audit) -> Result<Sources, Error> {
@@ -51,6 +52,31 @@ pub fn config(audit: &Audit, sources: &Sources, directories: &[PathBuf]) -> Resu
         ),
         ConfigChoice::File(file) => Config::named(sources, file),
         ConfigChoice::None => Ok(Config::default()),
+    }
+}
+
+/// A run that writes a baseline reads none: it records every finding.
+pub fn baseline(
+    audit: &Audit,
+    config: &Config,
+    sources: &Sources,
+) -> Result<Option<Baseline>, Error> {
+    let file = match &audit.baseline {
+        _ if audit.new_baseline.is_some() => None,
+        BaselineChoice::Configured => config.baseline.as_ref(),
+        BaselineChoice::File(file) => Some(file),
+        BaselineChoice::None => None,
+    };
+    file.map(|file| Baseline::read(sources, file)).transpose()
+}
+
+/// A mistyped rule would select nothing, which reads as clean.
+pub fn check_rules(audit: &Audit) -> Result<(), Error> {
+    match audit.rules.iter().find(|id| rules::find(id).is_none()) {
+        Some(id) => {
+            Err(Error::new(format!("unknown rule `{id}`")).help(rules::unknown_rule_help(id)))
+        }
+        None => Ok(()),
     }
 }
 

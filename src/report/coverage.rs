@@ -56,6 +56,7 @@ pub fn coverage(run: &Run<'_>, gaps: &[Arc<wire::Gap>]) -> wire::Coverage {
         own_modules: own_modules.into_iter().collect(),
         excluded: run.outcome.extent.excluded.clone(),
         rules_off: run.outcome.extent.rules_off.clone(),
+        only_rules: run.outcome.extent.only_rules.clone(),
         accepted: run.outcome.extent.accepted.keys().cloned().collect(),
         unknown_charts: charts.into_iter().collect(),
         gaps: missing.iter().map(|missing| missing.sources.len()).sum(),
@@ -127,6 +128,7 @@ pub fn sentences(coverage: &wire::Coverage) -> Vec<String> {
             &coverage.own_modules,
         ),
         ("Excluded", &coverage.excluded),
+        ("Only these rules", &coverage.only_rules),
         ("Rules switched off", &coverage.rules_off),
         ("Gaps accepted", &coverage.accepted),
         (

@@ -2,6 +2,7 @@
 
 mod annotations;
 mod build;
+mod concise;
 mod coverage;
 mod evidence;
 mod finding;
@@ -12,6 +13,7 @@ mod group;
 mod nearby;
 mod picture;
 mod repair;
+mod rerun;
 mod sarif;
 mod templates;
 #[cfg(test)]
@@ -25,6 +27,7 @@ use std::sync::Arc;
 
 pub use finding::{Finding, Location};
 pub(crate) use graph::{GraphFormat, graph, why};
+pub(crate) use rerun::Rerun;
 pub(crate) use templates::is_template;
 pub(crate) use words::{count as counted, list as listed};
 
@@ -45,6 +48,7 @@ pub(crate) struct Run<'a> {
     pub show_notes: bool,
     /// The user's own templates.
     pub templates: Option<&'a Path>,
+    pub rerun: Rerun,
 }
 
 /// The result of an audit.
@@ -65,6 +69,7 @@ struct Contents {
     sources: Sources,
     patch: Vec<Edit>,
     show_notes: bool,
+    rerun: Rerun,
 }
 
 impl Contents {
@@ -96,6 +101,8 @@ pub enum Format {
     Github,
     /// GitLab Code Quality.
     Gitlab,
+    /// One line for each finding.
+    Concise,
 }
 
 impl Report {
@@ -111,6 +118,7 @@ impl Report {
             sources: run.sources.clone(),
             patch: run.outcome.patch.clone(),
             show_notes: run.show_notes,
+            rerun: run.rerun,
         });
         Self {
             contents,
@@ -141,6 +149,11 @@ impl Report {
         self.contents.document.summary.complete
     }
 
+    /// The verdict, for the formats that have no place for it.
+    pub(crate) fn headline(&self) -> &str {
+        &self.contents.document.summary.headline
+    }
+
     /// The report in a format, without colour. In a patch, bytes that are not UTF-8 are replaced.
     ///
     /// # Errors
@@ -158,6 +171,7 @@ impl Report {
         let text = match format {
             Format::Patch => return Ok(fix::diff(&contents.sources, &contents.patch)),
             Format::Text => text::write(contents, colour),
+            Format::Concise => concise::write(contents),
             Format::Json => wire::json(&contents.document),
             Format::Markdown => templates::markdown(contents, self.templates.as_deref())?,
             Format::Html => templates::html(contents, self.templates.as_deref())?,

@@ -166,6 +166,7 @@ impl Scene {
             outcome: &self.outcome,
             show_notes: false,
             templates: None,
+            rerun: Default::default(),
         })
     }
 

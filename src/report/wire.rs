@@ -186,6 +186,7 @@ pub struct Coverage {
     pub own_modules: Vec<String>,
     pub excluded: Vec<String>,
     pub rules_off: Vec<String>,
+    pub only_rules: Vec<String>,
     pub accepted: Vec<String>,
     pub unknown_charts: Vec<String>,
     pub missing: Vec<Missing>,

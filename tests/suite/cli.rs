@@ -109,7 +109,7 @@ fn bad_usage_is_refused_with_what_to_do() {
         .assert_refused(&["names no directory"]);
     project
         .run(&["--report", "pdf=a.pdf"])
-        .assert_refused(&["the formats are text, json"]);
+        .assert_refused(&["the formats are text, concise, json"]);
     Project::new(&[]).run(&[]).assert_refused(&["help:"]);
 }
 

@@ -47,7 +47,7 @@ fn without_assets(html: &str) -> String {
 fn each_format_is_as_recorded() {
     let project = Project::new(&[("main.tf", MAIN)]);
     for format in [
-        "text", "json", "markdown", "html", "patch", "sarif", "github", "gitlab",
+        "text", "concise", "json", "markdown", "html", "patch", "sarif", "github", "gitlab",
     ] {
         let report = project.run(&["--format", format]).stdout;
         let report = without_assets(&report).replace(env!("CARGO_PKG_VERSION"), "VERSION");

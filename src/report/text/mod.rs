@@ -275,10 +275,15 @@ impl Page<'_> {
             .collect();
         let _ = writeln!(self.out, "{headline}\n{}", details.join("\n"));
         if !self.contents.patch.is_empty() {
-            self.out.push_str(
-                "With the same paths, `graph-audit fix` prints the patch and `graph-audit \
-                 fix --write` applies it.\n",
+            let rerun = &self.contents.rerun;
+            let command = escape::line(&rerun.command("fix")).into_owned();
+            let _ = writeln!(
+                self.out,
+                "`{command}` prints the patch; add --write to apply it."
             );
+            for condition in rerun.conditions() {
+                let _ = writeln!(self.out, "{condition}");
+            }
         }
         if let Some(group) = self.contents.shown().first() {
             let _ = writeln!(
