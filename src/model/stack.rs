@@ -30,6 +30,7 @@ pub struct Stack {
     pub symbols: Symbols,
     pub local_reads: super::LocalReads,
     pub states: super::States,
+    pub plan: super::Plan,
     /// A module meant for callers: it has no provider or backend block, and no values for its
     /// variables.
     pub library: bool,
@@ -133,6 +134,18 @@ pub struct Edge {
     /// Set on an edge that is only possible.
     pub gap: Option<GapId>,
     pub span: Option<Span>,
+    /// A reference and an entry of `depends_on` to one target are one edge, whose reason is the
+    /// entry. This tells of the reference.
+    pub reads: Reads,
+}
+
+/// What a block takes values from, of the target of an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reads {
+    Nothing,
+    /// Instances that it names by a literal key. Its creation waits for no others.
+    SomeInstances,
+    Whole,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,6 +267,10 @@ impl Edge {
             phases: Phases::Both,
             gap: None,
             span,
+            reads: match reason {
+                Reason::Reference => Reads::Whole,
+                _ => Reads::Nothing,
+            },
         }
     }
 }
@@ -285,6 +302,7 @@ impl Stack {
             symbols: Symbols::default(),
             local_reads: Default::default(),
             states: Default::default(),
+            plan: Default::default(),
             library: false,
             hides_providers: false,
             diagnostics: Vec::new(),
