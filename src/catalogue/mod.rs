@@ -6,6 +6,7 @@ mod chart;
 mod cloud_tests;
 pub mod clouds;
 mod condition;
+pub mod containers;
 mod credentials;
 mod embedded;
 mod module;

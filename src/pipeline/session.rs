@@ -25,7 +25,7 @@ pub struct Session<'a> {
     audit: &'a Audit,
     paths: Vec<PathBuf>,
     pub workspace: Workspace,
-    settings: Settings,
+    pub settings: Settings,
     config: Config,
     baseline: Option<Baseline>,
     since: Option<Since>,

@@ -64,6 +64,7 @@ impl<'a> ResourceGraph<'a> {
             state,
             change,
             imported,
+            ..
         } in resources
         {
             let node = Node {
@@ -106,6 +107,12 @@ impl<'a> ResourceGraph<'a> {
             .iter()
             .enumerate()
             .map(|(index, resource)| (NodeId::new(index), &*resource.state))
+    }
+
+    /// The resources that are replaced, as they are before that.
+    pub fn former_states(&self) -> impl Iterator<Item = (NodeId, &'a State<'a>)> {
+        let resources = self.resources.iter().enumerate();
+        resources.filter_map(|(index, it)| Some((NodeId::new(index), it.former.as_deref()?)))
     }
 
     /// An unknown that comes from a resource, or from any descendant of a component.

@@ -82,6 +82,11 @@ pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Probl
         file.config.as_ref(),
         &document.name,
     );
+    for (node, state) in graph.former_states() {
+        let objects =
+            objects::of_resource(&lifter, &Properties::new(node, state, &graph, &symbols));
+        stack.plan.former.push(Instance::new(node, None, objects));
+    }
     stack.symbols = symbols;
     if let Some(language) = Language::of(&stack) {
         stack.engine_data = Some(Box::new(language));

@@ -11,6 +11,8 @@ pub struct Resource<'a> {
     pub change: Change,
     /// It is adopted, not created.
     pub imported: bool,
+    /// What it is before a replacement.
+    pub former: Option<Box<State<'a>>>,
 }
 
 impl<'a> Resource<'a> {
@@ -25,6 +27,7 @@ impl<'a> Resource<'a> {
             state,
             change: Change { retained, ..change },
             imported,
+            former: None,
         }
     }
 }
@@ -102,6 +105,7 @@ impl<'a> Steps<'a> {
     }
 
     fn into_resource(self, urn: Text<'a>, is_destroy: bool) -> Resource<'a> {
+        let mut former = None;
         let mut state = match (self.new, self.old) {
             // What stays in place keeps its id and outputs, which a preview shows only in the old
             // state.
@@ -110,7 +114,11 @@ impl<'a> Steps<'a> {
                 outputs: old.outputs.or(new.outputs),
                 ..*new
             }),
-            (new, old) => new.or(old).unwrap_or_default(),
+            (Some(new), old) => {
+                former = old;
+                new
+            }
+            (None, old) => old.unwrap_or_default(),
         };
         state.urn = urn;
         state.external |= self.is_read;
@@ -122,6 +130,7 @@ impl<'a> Steps<'a> {
             },
         );
         resource.imported |= self.is_import;
+        resource.former = former;
         resource
     }
 }

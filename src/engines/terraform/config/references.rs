@@ -8,7 +8,7 @@ use crate::base::source::Span;
 use crate::engines::terraform::syntax::{
     Attribute, Block, Body, Expr, ExprKind, Loop, Operator, Step, TemplatePart,
 };
-use crate::model::Reason;
+use crate::model::{Reads, Reason};
 
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -21,6 +21,8 @@ pub struct Reference {
     /// It stands where an error need not stop Terraform: in `try`, `can`, a branch, a loop or
     /// `depends_on`.
     pub may_fail: bool,
+    /// The most that any of the item's references takes from the target.
+    pub reads: Reads,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -135,8 +137,13 @@ impl<'a> Walk<'a> {
             |reference: &Reference| (reference.reason != Reason::DependsOn, reference.span.start);
         self.found
             .sort_by(|a, b| (a.input, &a.target, rank(a)).cmp(&(b.input, &b.target, rank(b))));
-        self.found
-            .dedup_by(|a, b| a.input == b.input && a.target == b.target);
+        self.found.dedup_by(|repeat, kept| {
+            let is_repeat = repeat.input == kept.input && repeat.target == kept.target;
+            if is_repeat {
+                kept.reads = kept.reads.max(repeat.reads);
+            }
+            is_repeat
+        });
         self.found.into()
     }
 
@@ -341,7 +348,15 @@ impl<'a> Walk<'a> {
             (None, _) => Referent::Undeclared(Box::new(key.owned())),
         };
         let may_fail = self.may_fail || self.reason == Reason::DependsOn;
+        let reads = match &target {
+            _ if self.reason == Reason::DependsOn => Reads::Nothing,
+            Referent::Item(index) if picks_one_of_many(&self.config.items[*index], rest) => {
+                Reads::SomeInstances
+            }
+            _ => Reads::Whole,
+        };
         self.found.push(Reference {
+            reads,
             target,
             reason: self.reason,
             span,
@@ -349,6 +364,19 @@ impl<'a> Walk<'a> {
             may_fail,
         });
     }
+}
+
+/// Whether a literal key follows the name of a resource that may have several instances.
+fn picks_one_of_many(item: &Item, steps: &[Step]) -> bool {
+    let is_literal = |key: &Expr| matches!(key.kind, ExprKind::Number(_) | ExprKind::Text(_));
+    let is_zero_or_one = |count: &Expr| matches!(count.kind, ExprKind::Number(0.0 | 1.0));
+    let is_switch = |count: &Expr| match &count.kind {
+        ExprKind::Conditional(parts) => parts[1..].iter().all(is_zero_or_one),
+        _ => is_zero_or_one(count),
+    };
+    item.key.kind.is_resource()
+        && matches!(steps.first(), Some(Step::Index(key)) if is_literal(key))
+        && !item.argument("count").is_some_and(is_switch)
 }
 
 /// A resource waits only for the actions that run before it. The others wait for the resource.

@@ -54,6 +54,7 @@ pub fn deploy(inputs: Inputs<'_>, builder: &mut Builder<'_>, reading: &mut Readi
     };
     walk.modules();
     walk.recorded_only();
+    stack.plan.former = walk.former();
     walk.configure(&mut stack.providers, &builder.providers.declarations);
     reading.unread.extend(evaluator.budget.refusal(&stack.root));
     let limits = evaluator
@@ -251,6 +252,19 @@ impl Walk<'_, '_> {
                 });
             }
         }
+    }
+
+    /// The instances that a plan replaces, as they are before that.
+    fn former(&self) -> Vec<Instance> {
+        let lift = |recorded: &RecordedInstance<'_>| {
+            let objects = self.lift_recorded(&lifted_type(&recorded.resource), recorded, None);
+            Instance {
+                key: recorded.key.clone(),
+                ..Instance::new(recorded.node, recorded.provider, objects)
+            }
+        };
+        let former = &self.evaluator.inputs.record.former;
+        former.iter().map(lift).collect()
     }
 
     fn registry_module(&mut self, module: ModuleId, call: &Item, member: &Member) {

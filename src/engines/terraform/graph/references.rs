@@ -72,6 +72,7 @@ impl Builder<'_> {
                 reference.reason,
                 self.tree.config(module).span(reference.span),
             );
+            edge.reads = reference.reads;
             if let Referent::Item(index) = reference.target
                 && self.tree.item(module, index).key.kind == ItemKind::Action
             {

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use super::address::{self, Call, Segment};
+use super::changes::Detail;
 use super::json::{Action, ResourceChange, TopLevel};
 use super::state;
 use super::values::{Sensitivity, Values};
@@ -23,6 +24,7 @@ pub struct ResourceEntry<'a> {
     pub provider: ProviderChoice,
     pub values: Values<'a>,
     pub change: Change,
+    pub detail: Option<Box<Detail<'a>>>,
     pub is_imported: bool,
     /// `replace_triggered_by` is why it is replaced.
     pub is_triggered: bool,
@@ -76,6 +78,7 @@ impl<'a> ResourceEntry<'a> {
             provider,
             values,
             change: Change::default(),
+            detail: None,
             is_imported: false,
             is_triggered: false,
             is_left_as_it_is: false,
@@ -197,6 +200,7 @@ fn planned<'a>(resource: &ResourceChange<'a>) -> ResourceEntry<'a> {
     let is_triggered = resource.action_reason == "replace_by_triggers";
     ResourceEntry {
         change,
+        detail: Detail::of(resource, change).map(Box::new),
         is_imported: planned.importing.is_some(),
         is_triggered,
         ..entry

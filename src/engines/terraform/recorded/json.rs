@@ -184,6 +184,7 @@ pub struct ChangeValues<'a> {
     pub before_sensitive: Raw<'a>,
     pub after_sensitive: Raw<'a>,
     pub importing: Raw<'a>,
+    pub replace_paths: Raw<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -193,6 +194,7 @@ pub enum Action {
     Update,
     Delete,
     Forget,
+    Read,
     #[serde(other)]
     Nothing,
 }

@@ -4,6 +4,7 @@
 //! joined by address.
 
 mod address;
+mod changes;
 mod contents;
 mod dynamic;
 mod entries;
@@ -106,6 +107,7 @@ fn read(
     }
     .connect(&mut builder);
     builder.stack.local_reads = locals::trace(&builder, &contents, &record);
+    changes::note(&mut builder, &contents.entries.list, &mut record);
     drop(contents);
     let inputs = Inputs {
         workspace,

@@ -16,6 +16,8 @@ use crate::model::{
 #[derive(Default)]
 pub struct Record<'a> {
     pub instances: Vec<RecordedInstance<'a>>,
+    /// Those that a plan replaces, with the values that they have before it.
+    pub former: Vec<RecordedInstance<'a>>,
     by_key: FxHashMap<(NodeId, Name), usize>,
     /// The keys of a resource or module call, within one instance of the module around it.
     keys: FxHashMap<(NodeId, Name), Vec<Value>>,
