@@ -21,6 +21,7 @@ mod fix;
 mod graph;
 mod judge;
 mod lift;
+mod link;
 mod model;
 mod pipeline;
 mod report;

@@ -16,6 +16,7 @@ use crate::base::source::Sources;
 use crate::engines::Workspace;
 use crate::finding::{Audited, FindingKey, Hazard, Outcome};
 use crate::model::NodeKind;
+use crate::model::OtherRoot;
 use crate::{Error, Severity};
 
 const VERSION: u64 = 1;
@@ -40,6 +41,9 @@ struct BaselineEntry {
     rule: String,
     dependent: String,
     prerequisite: Option<String>,
+    /// Set where the prerequisite lies in another root. Relative to the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prerequisite_root: Option<String>,
     /// Such an entry does not cover a warning or an error that the pair grows into.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     only: Option<BelowWarning>,
@@ -69,6 +73,7 @@ impl BaselineEntry {
             rule: key.rule.to_string(),
             dependent: key.dependent.to_string(),
             prerequisite: key.prerequisite.as_deref().map(str::to_owned),
+            prerequisite_root: key.prerequisite_root.as_deref().map(str::to_owned),
             only,
             level,
         }
@@ -77,6 +82,7 @@ impl BaselineEntry {
     fn key(&self) -> FindingKey {
         FindingKey {
             rule: self.rule.clone().into(),
+            prerequisite_root: self.prerequisite_root.as_deref().map(Into::into),
             prerequisite: self.prerequisite.as_deref().map(Into::into),
             dependent: self.dependent.as_str().into(),
         }
@@ -210,13 +216,19 @@ impl Baseline {
         for audited in &mut outcome.audited {
             let root = self.home.display(&real_root(sources, &audited.stack));
             outcome.baselined += set_aside(audited, |stack, hazard| {
-                self.entries.insert(BaselineEntry::new(
-                    &root,
-                    &stored_key(stack, hazard),
-                    Seriousness::of(hazard),
-                ));
+                let key = self.relative(stored_key(stack, hazard), hazard.other_root(stack));
+                self.entries
+                    .insert(BaselineEntry::new(&root, &key, Seriousness::of(hazard)));
                 true
             });
+        }
+    }
+
+    /// The key with the prerequisite's root named from this file.
+    fn relative(&self, key: FindingKey, other_root: Option<&OtherRoot>) -> FindingKey {
+        FindingKey {
+            prerequisite_root: other_root.map(|root| self.home.display(&root.path).into()),
+            ..key
         }
     }
 
@@ -246,7 +258,8 @@ impl Baseline {
                 let moves = Moves::of(workspace, &audited.stack);
                 outcome.baselined += set_aside(audited, |stack, hazard| {
                     let keys = former_keys(stack, hazard, &moves);
-                    let Some(entries) = keys.iter().find_map(|key| known.get(key)) else {
+                    let stored = |key| known.get(&self.relative(key, hazard.other_root(stack)));
+                    let Some(entries) = keys.into_iter().find_map(stored) else {
                         return false;
                     };
                     for entry in entries {
@@ -295,10 +308,12 @@ impl Baseline {
                 }
             }
         }
+        let was_read = |root: &String| audited_roots.contains(root) || self.is_gone(root, scanned);
         let is_checked = |entry: &&BaselineEntry| {
             outcome.extent.has_rule(&entry.rule)
                 && !hidden.contains(entry)
-                && (audited_roots.contains(&entry.root) || self.is_gone(&entry.root, scanned))
+                && was_read(&entry.root)
+                && entry.prerequisite_root.as_ref().is_none_or(was_read)
         };
         self.entries.iter().filter(is_checked).collect()
     }

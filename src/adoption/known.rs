@@ -29,6 +29,7 @@ pub fn former_keys(stack: &Stack, hazard: &Hazard, moves: &Moves) -> Vec<Finding
     for prerequisite in &prerequisites {
         keys.extend(dependents.iter().map(|dependent| FindingKey {
             rule: hazard.rule.id.into(),
+            prerequisite_root: hazard.other_root(stack).map(|root| root.name.clone()),
             prerequisite: prerequisite.as_deref().map(Into::into),
             dependent: dependent.as_str().into(),
         }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::arguments::Input;
-use super::{Status, address, leave_to_exit, progress, terminal};
+use super::{Status, address, leave_to_exit, progress, terminal, units};
 use crate::Error;
 use crate::base::source::Sources;
 use crate::model::{Phases, Stack};
@@ -15,12 +15,14 @@ use crate::report::{self, GraphFormat};
 const GRAPH_EXAMPLES: &str = "\
 Examples:
   graph-audit graph infra --format svg > graph.svg
-  graph-audit graph plan.json --order destroy";
+  graph-audit graph plan.json --order destroy
+  graph-audit graph live --units --order create";
 
 const WHY_EXAMPLES: &str = "\
 Examples:
   graph-audit why helm_release.web kubernetes_namespace.apps infra
   graph-audit why web deployer-binding preview.json
+  graph-audit why live/prod/apps live/prod/addons
 
 Exit status: 0 if a certain path exists, 1 if none does, 2 on bad input.";
 
@@ -33,6 +35,9 @@ pub struct GraphArguments {
     /// What to print
     #[arg(long)]
     pub format: Option<Drawing>,
+    /// Draw the roots below PATH, and the order between them
+    #[arg(long)]
+    pub units: bool,
     /// List the waves in which resources are created or destroyed
     #[arg(long, value_name = "PHASE")]
     pub order: Option<Phase>,
@@ -62,6 +67,9 @@ pub struct WhyArguments {
     pub dependent: String,
     /// What it needs
     pub prerequisite: String,
+    /// Take the two names for roots below PATH [default: if both are directories]
+    #[arg(long)]
+    pub units: bool,
     /// One Terraform directory or one file; `-` is standard input
     #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
     pub path: PathBuf,
@@ -80,13 +88,22 @@ pub fn graph(arguments: &GraphArguments) -> Result<Status, Error> {
         Phase::Create => Phases::Create,
         Phase::Destroy => Phases::Destroy,
     });
-    inspect(&arguments.path, &arguments.input, |sources, stack| {
+    let draw = |sources: &Sources, stack: &Stack| {
         terminal::print(report::graph(sources, stack, format, order)?.as_bytes())?;
         Ok(Status::Clean)
-    })
+    };
+    if arguments.units {
+        units::inspect(&arguments.path, &arguments.input, draw)
+    } else {
+        inspect(&arguments.path, &arguments.input, draw)
+    }
 }
 
 pub fn why(arguments: &WhyArguments) -> Result<Status, Error> {
+    let names = [&arguments.dependent, &arguments.prerequisite];
+    if arguments.units || names.iter().all(|name| Path::new(name).is_dir()) {
+        return units::why(arguments);
+    }
     inspect(&arguments.path, &arguments.input, |sources, stack| {
         let dependent = address::resolve(stack, &arguments.dependent)?;
         let prerequisite = address::resolve(stack, &arguments.prerequisite)?;

@@ -11,6 +11,7 @@ mod inspect;
 mod manual;
 mod progress;
 mod terminal;
+mod units;
 mod values;
 
 use std::process::ExitCode;

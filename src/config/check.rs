@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use indexmap::IndexSet;
 
 use super::file::{self, File, Text};
 use super::{AcceptedGap, Config, Directories, Environment, Ignore, Lookup, Required};
@@ -62,6 +63,11 @@ impl Checker<'_> {
                 .required_order
                 .iter()
                 .map(|entry| self.required(entry))
+                .collect::<Result<_, _>>()?,
+            pipelines: file
+                .pipeline
+                .iter()
+                .map(|entry| self.pipeline(entry))
                 .collect::<Result<_, _>>()?,
             accepted: file
                 .accept_gap
@@ -182,6 +188,18 @@ impl Checker<'_> {
         })
     }
 
+    fn pipeline(&self, entry: &file::Pipeline) -> Result<Vec<PathBuf>, Error> {
+        let mut roots = IndexSet::new();
+        for root in &entry.roots {
+            if !roots.insert(self.real_path(root)?) {
+                return Err(self
+                    .error(root, format!("`{root}` stands twice in this pipeline"))
+                    .help("list each root once, where it is applied"));
+            }
+        }
+        Ok(roots.into_iter().collect())
+    }
+
     fn required(&self, entry: &file::RequiredOrder) -> Result<Required, Error> {
         let dependent = self.address(&entry.dependent)?;
         let prerequisite = self.address(&entry.prerequisite)?;
@@ -282,13 +300,18 @@ impl Checker<'_> {
     }
 
     fn var_file(&self, path: &Text) -> Result<PathBuf, Error> {
+        self.real_path(path)?;
+        Ok(self.directory.join(path.get_ref()))
+    }
+
+    fn real_path(&self, path: &Text) -> Result<PathBuf, Error> {
         let joined = self.directory.join(path.get_ref());
         let real = joined.canonicalize().map_err(|error| {
             self.error(path, format!("cannot read `{path}`: {}", reason(&error)))
                 .help("paths are relative to this file")
         })?;
         if real.starts_with(self.bound()) {
-            Ok(joined)
+            Ok(real)
         } else {
             Err(self.outside(path))
         }

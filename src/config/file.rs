@@ -43,6 +43,9 @@ pub struct File {
     /// Orders that the graph must have, beyond those that the rules know.
     #[serde(default)]
     pub required_order: Vec<RequiredOrder>,
+    /// The order of roots that only a pipeline knows.
+    #[serde(default)]
+    pub pipeline: Vec<Pipeline>,
     /// What the audit cannot read, and the team accepts.
     #[serde(default)]
     pub accept_gap: Vec<AcceptGap>,
@@ -69,6 +72,15 @@ pub struct Environment {
     /// Its variable files. Later ones win. An empty list stands for the root without any.
     #[schemars(with = "Vec<String>")]
     pub var_files: Vec<Text>,
+}
+
+/// Roots that are applied one after the other, and destroyed in reverse.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pipeline {
+    /// Their directories, the first to be applied first.
+    #[schemars(with = "Vec<String>")]
+    pub roots: Vec<Text>,
 }
 
 /// The level of a rule's findings, or `off` for none.

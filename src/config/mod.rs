@@ -44,6 +44,8 @@ pub struct Config {
     environments: Vec<Environment>,
     pub ignores: Vec<Ignore>,
     pub required: Vec<Required>,
+    /// Real paths.
+    pipelines: Vec<Vec<PathBuf>>,
     pub accepted: Vec<AcceptedGap>,
     pub entries: OwnEntries,
 }
@@ -160,6 +162,12 @@ impl Config {
                 .to_owned(),
             help: Some("audit that directory on its own, or move its settings up".to_owned()),
         })
+    }
+
+    /// The roots of each pipeline, as reports name them.
+    pub fn pipelines(&self, sources: &Sources) -> Vec<Vec<String>> {
+        let names = |roots: &Vec<PathBuf>| roots.iter().map(|it| sources.display(it)).collect();
+        self.pipelines.iter().map(names).collect()
     }
 
     pub fn environments(&self) -> Configured {

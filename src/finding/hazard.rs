@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::{OpenNeed, Rule};
+use super::{Rule, Summary};
 use crate::Severity;
-use crate::model::{GapId, NodeId, Phases};
+use crate::model::{GapId, NodeId, OtherRoot, Phases, Stack};
 
 /// How many other suppliers a hazard names.
 pub const MAX_ALTERNATIVES: usize = 8;
@@ -17,12 +17,8 @@ pub struct Judgement {
     pub hazards: Vec<Hazard>,
     /// The needs that the graph meets, as dependent and prerequisite.
     pub met: Vec<(NodeId, NodeId)>,
-    /// The needs that nothing in this root supplies, once for each block and thing wanted.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "roots are not yet linked by them")
-    )]
-    pub open_needs: Vec<OpenNeed>,
+    /// Empty unless the root is audited together with others.
+    pub summary: Summary,
 }
 
 /// One pair of blocks, or one block. No two in a stack share rule, dependent and prerequisite.
@@ -45,6 +41,13 @@ pub struct Hazard {
     /// The nodes of a cycle, in order, or the provider through which a pair is ordered.
     pub trail: Vec<NodeId>,
     pub remedy: Remedy,
+}
+
+impl Hazard {
+    /// The root of the prerequisite, where that is another than `stack`.
+    pub fn other_root<'a>(&self, stack: &'a Stack) -> Option<&'a OtherRoot> {
+        stack.graph[self.prerequisite?].other_root()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +124,8 @@ pub enum Remedy {
         /// Two fields that hold the same value, so that one can refer to the other.
         same_value: Option<SameValue>,
     },
+    /// Make the dependent's unit follow that of the prerequisite.
+    UnitEdge,
     /// Set `automount_service_account_token = true` in the dependent's pod spec.
     MountToken,
     /// No edge helps.

@@ -16,6 +16,8 @@ use crate::model::{NodeId, Stack};
 pub struct FindingKey {
     /// A baseline may name a rule that this version does not have.
     pub rule: Cow<'static, str>,
+    /// Set where the prerequisite lies in another root.
+    pub prerequisite_root: Option<Arc<str>>,
     pub prerequisite: Option<Arc<str>>,
     pub dependent: Arc<str>,
 }
@@ -24,6 +26,7 @@ impl FindingKey {
     pub fn of(stack: &Stack, hazard: &Hazard) -> Self {
         let address = |node: NodeId| stack.graph[node].address.clone();
         Self {
+            prerequisite_root: hazard.other_root(stack).map(|root| root.name.clone()),
             rule: Cow::Borrowed(hazard.rule.id),
             prerequisite: hazard.prerequisite.map(address),
             dependent: address(hazard.dependent),
@@ -32,8 +35,9 @@ impl FindingKey {
 
     /// Identifies the finding among those of all roots. Users store it, so it must never change.
     pub fn fingerprint(&self, root: &str) -> String {
-        let prerequisite = self.prerequisite.as_deref();
-        fingerprint(&self.rule, root, &self.dependent, prerequisite)
+        let ends = self.prerequisite.iter().chain(&self.prerequisite_root);
+        let prerequisite = ends.map(AsRef::as_ref).collect::<Vec<&str>>().join("\0");
+        fingerprint(&self.rule, root, &self.dependent, Some(&prerequisite))
     }
 }
 

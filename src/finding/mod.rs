@@ -6,6 +6,7 @@ mod key;
 mod need;
 mod outcome;
 mod rule;
+mod summary;
 
 pub use fix::*;
 pub use hazard::*;
@@ -13,3 +14,4 @@ pub use key::*;
 pub use need::*;
 pub use outcome::*;
 pub use rule::*;
+pub use summary::*;

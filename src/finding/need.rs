@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 
 use super::{Explanation, Rule, SameValue};
 use crate::Severity;
+use crate::model::object::{KindPattern, Kube, Selector};
 use crate::model::{GapId, Name, NodeId, Phases};
 
 /// `dependent` must come after any one of `suppliers`.
@@ -67,7 +68,7 @@ pub enum Doubt {
 }
 
 /// What it means if the supplier waits for the dependent.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfReversed {
     /// It fails every time.
     Fails,
@@ -77,18 +78,8 @@ pub enum IfReversed {
     Harmless,
 }
 
-/// A need that nothing in its own root supplies. Another root may.
-#[derive(Clone, Debug)]
-pub struct OpenNeed {
-    pub rule: &'static Rule,
-    pub dependent: NodeId,
-    pub phases: Phases,
-    pub level: Severity,
-    pub wanted: Option<Wanted>,
-}
-
 /// What a need asks for. Unknown parts of its names are symbols of the dependent's stack.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Wanted {
     /// A Kubernetes object, such as a Namespace. `namespace` is `None` for a kind that has none.
     Object {
@@ -97,11 +88,56 @@ pub enum Wanted {
         name: Name,
     },
     /// The CRD of a custom kind.
-    Definition { group: SmolStr, kind: SmolStr },
-    /// A cloud resource. `kind` is its type or role.
-    CloudResource { kind: SmolStr, name: Name },
+    Definition {
+        group: SmolStr,
+        kind: SmolStr,
+    },
+    /// The controller that clears this object's finalizer, if it gets one.
+    Finalizer(Box<Kube>),
+    /// The owner of a webhook that admits this object, if there is one.
+    Webhook(Box<Kube>),
+    Nodes,
+    /// A cloud resource of one of these types or roles.
+    CloudResource {
+        kinds: Vec<&'static str>,
+        name: Name,
+    },
     /// A cloud API that must be enabled. Without `project`, in that of the environment.
-    CloudApi { name: Name, project: Option<Name> },
+    CloudApi {
+        name: Name,
+        project: Option<Name>,
+    },
+    /// The supplier of a written need. Each of `targets` will do, and has a name for each join.
+    Entry {
+        id: SmolStr,
+        targets: Vec<Vec<Name>>,
+    },
+}
+
+/// What a block makes, in the terms of `Wanted`.
+pub enum Supplied {
+    Object {
+        kind: SmolStr,
+        namespace: Option<Name>,
+        name: Name,
+    },
+    Definitions(KindPattern),
+    Finalizer(Selector),
+    Webhook(Selector),
+    Nodes,
+    CloudResource {
+        kind: SmolStr,
+        name: Name,
+    },
+    /// Without `name`, it may be any API.
+    CloudApi {
+        name: Option<Name>,
+        project: Option<Name>,
+    },
+    Entry {
+        id: SmolStr,
+        targets: Vec<Name>,
+    },
 }
 
 impl Wanted {

@@ -149,6 +149,13 @@ impl Outcome {
             && !self.all_unread().is_empty()
     }
 
+    pub fn has_hazard_between_roots(&self) -> bool {
+        self.audited.iter().any(|audited| {
+            let mut hazards = audited.judgement.hazards.iter();
+            hazards.any(|hazard| hazard.other_root(&audited.stack).is_some())
+        })
+    }
+
     pub fn has_finding_at(&self, level: Severity) -> bool {
         self.hazards()
             .any(|hazard| !is_undetermined(hazard) && hazard.severity >= level)

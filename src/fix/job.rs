@@ -121,7 +121,7 @@ impl<'a> Job<'a> {
         let has_edit = match hazard.remedy {
             Remedy::Edge { .. } => hazard.verdict == Verdict::Unordered,
             Remedy::MountToken => !matches!(hazard.verdict, Verdict::Undetermined(_)),
-            Remedy::Advice(_) => false,
+            Remedy::UnitEdge | Remedy::Advice(_) => false,
         };
         let is_wanted = hazard.severity > Severity::Note || self.options.include_notes;
         has_edit

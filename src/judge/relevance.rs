@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::Severity;
-use crate::finding::{IfReversed, Need, OpenNeed};
+use crate::finding::{IfReversed, Need};
 use crate::model::{NodeId, Phases, Stack};
 
 /// Narrows each need to the phases that can still happen, and drops those that have none left.
@@ -80,25 +80,6 @@ fn repeated_modules(stack: &Stack) -> Vec<bool> {
         repeated.push(inherited || module.call.is_some_and(|call| stack.graph[call].repeated));
     }
     repeated
-}
-
-/// Leaves one for each rule, block and thing wanted, with the highest level and all phases.
-pub fn merge_open_needs(needs: &mut Vec<OpenNeed>) {
-    fn identity(need: &OpenNeed) -> impl Ord {
-        (need.rule.id, need.dependent, &need.wanted)
-    }
-    needs.sort_by(|a, b| identity(a).cmp(&identity(b)));
-    needs.dedup_by(|repeat, kept| {
-        if identity(repeat) != identity(kept) {
-            return false;
-        }
-        kept.level = kept.level.max(repeat.level);
-        if kept.phases != repeat.phases {
-            kept.phases = Phases::Both;
-        }
-        true
-    });
-    needs.shrink_to_fit();
 }
 
 /// A need that either order would satisfy gives way to a firm one: to the opposite need, and to one

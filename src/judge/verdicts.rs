@@ -29,11 +29,8 @@ const UNKNOWN_NAME: &str = "Give the variables that these names are built from, 
 
 pub fn decide(stack: &Stack, output: RuleOutput<'_>) -> Judgement {
     let RuleOutput {
-        mut needs,
-        mut open_needs,
-        faults,
+        mut needs, faults, ..
     } = output;
-    relevance::merge_open_needs(&mut open_needs);
     supplier_sets::list_ordered_suppliers(stack, &mut needs);
     relevance::narrow_to_plan(stack, &mut needs);
     relevance::drop_repeats(stack, &mut needs);
@@ -61,7 +58,7 @@ pub fn decide(stack: &Stack, output: RuleOutput<'_>) -> Judgement {
     Judgement {
         hazards,
         met,
-        open_needs,
+        summary: Default::default(),
     }
 }
 

@@ -22,6 +22,7 @@ mod retention;
 mod servers;
 mod sidecars;
 mod spec;
+mod state;
 mod template;
 mod values;
 mod view;
@@ -113,6 +114,7 @@ impl Lifter<'_> {
     pub fn lifts(&self, resource_type: &str) -> bool {
         family(resource_type).is_some()
             || local::covers(resource_type)
+            || state::reads_state(resource_type)
             || servers::covers(resource_type, self.types_in_use)
             || self.is_cloud(resource_type)
     }
@@ -157,6 +159,7 @@ impl Lifter<'_> {
         if servers::covers(resource_type, self.types_in_use) {
             objects.push(Object::InServer);
         }
+        objects.extend(state::state_read(resource_type, arguments));
         objects.extend(self.local_uses(resource_type, arguments));
         objects.extend(self.provisioners(arguments));
         objects

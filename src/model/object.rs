@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::mention::{FileUse, ImageUse, Mention};
 use super::resource::Resource;
-use super::{Name, NodeId, Value};
+use super::{Name, NodeId, StateAddress, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Object {
@@ -48,6 +48,8 @@ pub enum Object {
     /// A chart that is neither read nor in the catalogue, and so may install any CRD.
     UnknownChart(Box<UnknownChart>),
     Cloud(Box<Resource>),
+    /// A data source that reads the outputs of another root.
+    StateRead(Box<StateAddress>),
     /// A data source that is read while a first apply is planned, whatever it has a path to.
     ReadWhilePlanning,
     /// Destroying the instance leaves what it made in place.
@@ -380,6 +382,11 @@ impl Selector {
 impl Kube {
     pub fn is_custom(&self) -> bool {
         !self.is_builtin
+    }
+
+    /// Whether it is of a kind that a controller outside Kubernetes itself acts on.
+    pub fn has_controller(&self) -> bool {
+        self.is_custom() || matches!(self.spec, Spec::Service { .. } | Spec::Ingress { .. })
     }
 
     /// kubectl has the types of neither custom resources nor their definitions built in.

@@ -87,6 +87,18 @@ pub enum NodeKind {
     Absent,
     /// A point between two waves of steps.
     Barrier,
+    /// A whole root, in the graph of roots.
+    Unit,
+    /// The prerequisite of a finding, where that lies in another root. It has no edges.
+    InOtherRoot(Arc<OtherRoot>),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct OtherRoot {
+    /// As reports show it.
+    pub name: Arc<str>,
+    /// Its real path.
+    pub path: PathBuf,
 }
 
 impl NodeKind {
@@ -256,6 +268,13 @@ impl Node {
             repeated: false,
             imported: false,
             change: Change::default(),
+        }
+    }
+
+    pub fn other_root(&self) -> Option<&OtherRoot> {
+        match &self.kind {
+            NodeKind::InOtherRoot(root) => Some(root),
+            _ => None,
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::base::source::Place;
 
 #[derive(Debug, Default)]
 pub struct States {
+    pub backend: super::Backend,
     /// Set where Terragrunt runs the root.
     pub unit: Option<Unit>,
     /// The root module's outputs. They are worked out only where another root may read them.

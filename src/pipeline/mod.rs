@@ -7,6 +7,7 @@ mod describe;
 mod environments;
 mod extent;
 mod inputs;
+mod roots;
 mod session;
 mod setup;
 mod since;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::inputs::{Depth, Inputs};
-use super::stages::{Observer, judge_all, read_all};
-use super::{Audit, ConfigChoice, command, extent, setup, since, variables};
+use super::stages::{Company, Observer, judge_all, read_all};
+use super::{Audit, ConfigChoice, command, extent, roots, setup, since, variables};
 use crate::adoption::baseline::Baseline;
 use crate::adoption::since::{Context, Since};
 use crate::adoption::{self, ignore, suppress};
@@ -15,7 +15,7 @@ use crate::base::problem::Problem;
 use crate::config::{Config, FailOn};
 use crate::engines::{self, Reading, Workspace};
 use crate::finding::{Edit, Outcome};
-use crate::model::Target;
+use crate::model::{Stack, Target};
 use crate::report::{Report, Rerun, Run};
 use crate::rules::Settings;
 use crate::{Error, fix};
@@ -71,8 +71,7 @@ impl<'a> Session<'a> {
         if targets.is_empty() {
             return Err(nothing_to_audit(unread));
         }
-        let read = read_all(&self.workspace, targets, observer);
-        let mut outcome = judge_all(&self.settings, read);
+        let mut outcome = self.audit_all(targets, observer);
         outcome.unread.extend(unread);
         variables::check(&self.workspace, &mut outcome)?;
         extent::record(&self.workspace, &self.config, passed_over, &mut outcome);
@@ -84,6 +83,31 @@ impl<'a> Session<'a> {
         outcome.notices.sort();
         outcome.notices.dedup();
         Ok(outcome)
+    }
+
+    fn audit_all(&self, targets: Vec<Target>, observer: Observer<'_>) -> Outcome {
+        let company = match targets.len() {
+            1 => Company::Alone,
+            _ => Company::AmongOthers,
+        };
+        let read = read_all(&self.workspace, targets, observer);
+        let mut outcome = judge_all(&self.settings, read, company);
+        roots::link(&self.settings, std::slice::from_mut(&mut outcome));
+        outcome
+    }
+
+    /// The graph whose nodes are the roots, and what reading them gave.
+    pub fn read_roots(&self, observer: Observer<'_>) -> Result<(Stack, Outcome), Error> {
+        let (targets, unread) = self.targets(Depth::Below);
+        if targets.is_empty() {
+            return Err(nothing_to_audit(unread));
+        }
+        let mut outcome = self.audit_all(targets, observer);
+        outcome.unread.extend(unread);
+        let directory = self.inputs.directories.first();
+        let name = directory.map(|it| self.workspace.sources.display(it));
+        let graph = roots::graph(&self.settings, &outcome, name.unwrap_or_default());
+        Ok((graph, outcome))
     }
 
     fn apply_config(&self, outcome: &mut Outcome) {

@@ -135,6 +135,7 @@ pub fn settings(audit: &Audit, config: &Config, workspace: &Workspace) -> Result
             .iter()
             .map(|required| required.order.clone())
             .collect(),
+        pipelines: config.pipelines(sources),
         kubeconfig: kubeconfig.transpose()?,
         catalogue: workspace.catalogue.clone(),
     })

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::stages::{ReadTarget, judge_all, read_all};
+use super::roots;
+use super::stages::{Company, ReadTarget, judge_all, read_all};
 use crate::Error;
 use crate::adoption::since::{Context, Counterpart, OldTarget, Past, Since};
 use crate::engines;
@@ -52,6 +53,11 @@ fn audit_commit(
         .iter()
         .flat_map(|&index| past.targets(now, index))
         .collect();
+    let company = if now.has_hazard_between_roots() {
+        Company::AmongOthers
+    } else {
+        Company::Alone
+    };
     let audit = |old: &OldTarget| {
         let target = old.target.clone();
         let read = if old.has_environments {
@@ -60,7 +66,7 @@ fn audit_commit(
             let readings = vec![engines::read_as_given(&old.workspace, &target)];
             vec![ReadTarget { target, readings }]
         };
-        judge_all(&past.settings, read)
+        judge_all(&past.settings, read, company)
     };
     let mut outcomes: Vec<_> = targets.par_iter().map(audit).collect();
     // Only a first reading tells which modules the commit calls.
@@ -72,5 +78,6 @@ fn audit_commit(
     for (index, outcome) in stale.into_iter().zip(again) {
         outcomes[index] = outcome;
     }
+    roots::link(&past.settings, &mut outcomes);
     Ok(past.counterparts(now, &targets, outcomes))
 }

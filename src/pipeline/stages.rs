@@ -44,7 +44,14 @@ pub fn read_all(
     targets.into_par_iter().with_max_len(1).map(read).collect()
 }
 
-pub fn judge_all(settings: &Settings, targets: Vec<ReadTarget>) -> Outcome {
+/// Whether the targets will be linked with others, and so need summaries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Company {
+    Alone,
+    AmongOthers,
+}
+
+pub fn judge_all(settings: &Settings, targets: Vec<ReadTarget>, company: Company) -> Outcome {
     let mut outcome = Outcome::default();
     let mut readable = Vec::new();
     for ReadTarget { target, readings } in targets {
@@ -73,7 +80,12 @@ pub fn judge_all(settings: &Settings, targets: Vec<ReadTarget>) -> Outcome {
         }
     }
     let judge = |mut audited: Audited| {
-        audited.judgement = judge::judge(&audited.stack, settings);
+        audited.judgement = match company {
+            Company::AmongOthers if !audited.is_hypothetical() => {
+                judge::judge_among_others(&audited.stack, settings)
+            }
+            _ => judge::judge(&audited.stack, settings),
+        };
         audited
     };
     outcome.audited = readable

@@ -136,6 +136,7 @@ impl Builder<'_> {
             root: stack.root.as_str().into(),
             dependent: address(hazard.dependent),
             prerequisite: hazard.prerequisite.map(address),
+            prerequisite_root: hazard.other_root(stack).map(|root| root.name.clone()),
             alternatives: hazard.alternatives.iter().copied().map(address).collect(),
             fingerprint: fingerprint(entry),
             environments: entry.environments().to_vec(),

@@ -40,6 +40,11 @@ impl Finding {
         self.0.prerequisite.as_deref()
     }
 
+    /// The root that holds the prerequisite, where that is another than the dependent's.
+    pub fn prerequisite_root(&self) -> Option<&str> {
+        self.0.prerequisite_root.as_deref()
+    }
+
     /// Other blocks that would do as well as the prerequisite.
     pub fn alternatives(&self) -> impl Iterator<Item = &str> {
         self.0.alternatives.iter().map(AsRef::as_ref)

@@ -314,6 +314,10 @@ impl<'a> Nearby<'a> {
 pub fn is_step(kind: &NodeKind) -> bool {
     matches!(
         kind,
-        NodeKind::Resource | NodeKind::UnreadModule | NodeKind::ModulePart { .. }
+        NodeKind::Resource
+            | NodeKind::UnreadModule
+            | NodeKind::ModulePart { .. }
+            | NodeKind::Unit
+            | NodeKind::InOtherRoot(_)
     )
 }

@@ -71,6 +71,7 @@ pub struct Finding {
     pub root: Arc<str>,
     pub dependent: Arc<str>,
     pub prerequisite: Option<Arc<str>>,
+    pub prerequisite_root: Option<Arc<str>>,
     pub alternatives: Vec<Arc<str>>,
     pub fingerprint: String,
     pub environments: Vec<Arc<str>>,

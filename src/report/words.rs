@@ -48,6 +48,7 @@ pub fn urn_parts(address: &str) -> Option<(&str, &str)> {
 pub fn name(node: &Node) -> String {
     match (&node.kind, urn_parts(&node.address)) {
         (NodeKind::ModulePart { part, .. }, _) => format!("{} ({})", node.address, part.label),
+        (NodeKind::InOtherRoot(root), _) => format!("{} in {}", node.address, root.name),
         (NodeKind::Provider, Some((kind, name))) => {
             format!("{} provider \"{name}\"", last_segment(kind))
         }

@@ -17,6 +17,9 @@ pub struct Actor<'a> {
     pub works_in: Option<Name>,
 }
 
+/// Stands for a binding of any kind and name, and is named after the account that it binds.
+pub const ANY_BINDING: &str = "@binding";
+
 /// `explain` is given "the binding" or "the role".
 pub fn need_rights<'a>(
     inventory: &Inventory<'a>,
@@ -27,7 +30,11 @@ pub fn need_rights<'a>(
 ) {
     let grants = inventory.grants(actor.site, &actor.account);
     if grants.is_empty() {
-        found.open_need(actor.site, options.clone());
+        let Account { name, namespace } = &actor.account;
+        let wanted = Wanted::object(ANY_BINDING, Some(namespace.clone()), name);
+        found.open_need(actor.site, options.clone().wanting(wanted), move || {
+            explain("the binding")
+        });
         return;
     }
     let options_if = |is_certain: bool| {

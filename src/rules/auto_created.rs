@@ -60,7 +60,7 @@ fn need_log_groups<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         groups.retain(|&group| links.are_neighbours(function, group));
         let may_create_it = !only_writes_logs(inventory, &grants, &function);
         let wanted = Wanted::CloudResource {
-            kind: role::LOG_GROUP.into(),
+            kinds: vec![role::LOG_GROUP],
             name,
         };
         let options = NeedOptions::warning_if(may_create_it, Phases::Both).wanting(wanted);

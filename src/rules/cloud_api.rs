@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collector::{AnyOf, Collector};
 use super::inventory::Inventory;
-use super::matcher;
+use super::{Supply, matcher};
 use crate::Severity;
-use crate::finding::{Doubt, Explanation, NeedOptions, Rule, Wanted};
+use crate::finding::{Doubt, Explanation, NeedOptions, Rule, Standing, Supplied, Wanted};
 use crate::model::resource::{Resource, attribute, role};
 use crate::model::{Match, Name, NodeKind, Phases, Value};
 use crate::scope::Item;
@@ -69,6 +69,25 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             explanation(&symbols.show(&api))
         });
     }
+}
+
+pub fn offers<'a>(inventory: &Inventory<'a>) -> Vec<Supply<'a>> {
+    let mut offers = Vec::new();
+    for item in inventory.links.all(role::API_ENABLER) {
+        for api in item.values(attribute::API).filter_map(Value::to_name) {
+            let (name, standing) = match api.known() {
+                Some(_) => (Some(api), Standing::Supplies),
+                None => (None, Standing::MaySupply),
+            };
+            let project = project(inventory, item);
+            offers.push(Supply {
+                site: item.site,
+                thing: Supplied::CloudApi { name, project },
+                standing,
+            });
+        }
+    }
+    offers
 }
 
 impl<'a> EnablerIndex<'a> {

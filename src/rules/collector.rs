@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::RuleOutput;
+use super::{OpenNeed, RuleOutput, Sharing};
 use crate::Severity;
 use crate::base::source::Place;
 use crate::finding::{
-    Explanation, Hazard, IfReversed, Need, NeedOptions, OpenNeed, Remedy, Rule, SupplierSet,
-    Verdict,
+    Explanation, Hazard, IfReversed, Need, NeedOptions, Remedy, Rule, SupplierSet, Verdict,
 };
 use crate::model::{Node, NodeId, NodeKind, Phases, Presence, Stack};
 use crate::scope::Site;
@@ -31,13 +30,15 @@ pub struct AnyOf<'a> {
 pub struct Collector<'a> {
     stack: &'a Stack,
     rule: &'static Rule,
+    pub sharing: Sharing,
     output: RuleOutput<'a>,
     supplier_sets: FxHashSet<SupplierSet>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(stack: &'a Stack, rule: &'static Rule) -> Self {
+    pub fn new(stack: &'a Stack, rule: &'static Rule, sharing: Sharing) -> Self {
         Self {
+            sharing,
             stack,
             rule,
             output: RuleOutput::default(),
@@ -115,7 +116,7 @@ impl<'a> Collector<'a> {
             options.ignores_paths = dependent.is_read_while_planning();
         }
         let Some(&best) = sites.first() else {
-            self.open_need(dependent, options);
+            self.open_need(dependent, options, explanation);
             return;
         };
         if dependent.retained || sites.iter().any(|site| site.retained) {
@@ -164,23 +165,28 @@ impl<'a> Collector<'a> {
     }
 
     /// `dependent` needs something that the stack does not have.
-    pub fn open_need(&mut self, dependent: Site<'a>, mut options: NeedOptions) {
-        if *self.block(dependent).kind.as_block() != NodeKind::Resource {
+    pub fn open_need(
+        &mut self,
+        dependent: Site<'a>,
+        mut options: NeedOptions,
+        explanation: impl Fn() -> Explanation + 'a,
+    ) {
+        let is_shared = self.sharing.clusters || self.sharing.clouds;
+        let is_resource = *self.block(dependent).kind.as_block() == NodeKind::Resource;
+        let may_need = is_resource || options.holds_for_any_block;
+        if !is_shared || !may_need || options.wanted.is_none() {
             return;
         }
-        let destroys = options.phases.destroys() && !dependent.retained;
+        let destroys = options.phases.destroys() && is_resource && !dependent.retained;
         let Some(phases) = Phases::of(options.phases.creates(), destroys) else {
             return;
         };
-        if is_dormant(dependent) {
-            options.level = options.level.min(Severity::Warning);
-        }
+        options.phases = phases;
         self.output.open_needs.push(OpenNeed {
             rule: self.rule,
-            dependent: dependent.node(),
-            phases,
-            level: options.level,
-            wanted: options.wanted,
+            site: dependent,
+            options,
+            explanation: Box::new(explanation),
         });
     }
 

@@ -55,7 +55,7 @@ fn check_lookups<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             let options = NeedOptions::warning_if(is_sure, Phases::Create)
                 .for_any_block()
                 .wanting(Wanted::CloudResource {
-                    kind: named.into(),
+                    kinds: reference.types.to_vec(),
                     name: reference.text,
                 });
             found.need(item, reference.targets, options, move || explanation(named));

@@ -85,17 +85,17 @@ impl<'a> KnownControllers<'a> {
     }
 
     fn add_need(&mut self, found: &mut Collector<'a>, kube: Item<'a, Kube>) {
-        let Some(by_selector) = self.by_cluster.get(&kube.site.cluster) else {
+        let in_cluster = self.by_cluster.get(&kube.site.cluster);
+        let all = in_cluster.into_iter().flat_map(IndexMap::keys).copied();
+        let selectors: Vec<_> = all.filter(|selector| selector.matches(&kube)).collect();
+        let explain = move || explanation("the controller that clears", &kube);
+        let Some(by_selector) = in_cluster.filter(|_| !selectors.is_empty()) else {
+            if found.sharing.clusters && kube.has_controller() {
+                let wanted = Wanted::Finalizer(Box::new(kube.object.clone()));
+                found.open_need(kube.site, options(&kube).wanting(wanted), explain);
+            }
             return;
         };
-        let selectors: Vec<_> = by_selector
-            .keys()
-            .copied()
-            .filter(|selector| selector.matches(&kube))
-            .collect();
-        if selectors.is_empty() {
-            return;
-        }
         let suppliers = self
             .shared
             .entry((kube.site.cluster, selectors))
@@ -103,9 +103,7 @@ impl<'a> KnownControllers<'a> {
                 let sites = selectors.iter().flat_map(|selector| &by_selector[selector]);
                 found.any_of(sites.copied())
             });
-        found.need_any(kube, suppliers, options(&kube), move || {
-            explanation("the controller that clears", &kube)
-        });
+        found.need_any(kube, suppliers, options(&kube), explain);
     }
 }
 

@@ -23,6 +23,7 @@ mod named_object;
 mod namespace;
 mod network_path;
 mod nodes;
+mod offers;
 mod provider_access;
 mod provider_config;
 mod references;
@@ -41,9 +42,9 @@ pub use self::required_order::{RequiredOrder, RequiredOrders};
 pub use self::symptoms::{causing, needs_causing};
 use crate::base::spelling;
 use crate::catalogue::Catalogue;
-use crate::finding::{Hazard, Need, OpenNeed, Rule};
+use crate::finding::{Explanation, Hazard, Need, NeedOptions, Rule, Standing, Supplied};
 use crate::model::kubeconfig::Kubeconfig;
-use crate::scope::Scope;
+use crate::scope::{Scope, Site};
 
 /// In the order in which they are listed to users.
 static RULES: &[(&Rule, Pass)] = &[
@@ -90,16 +91,42 @@ enum Pass {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub required_order: RequiredOrders,
+    /// Each has the roots that a pipeline applies one after the other, as reports name them.
+    pub pipelines: Vec<Vec<String>>,
     /// From `--kubeconfig`.
     pub kubeconfig: Option<Kubeconfig>,
     pub catalogue: Arc<Catalogue>,
+}
+
+/// Where another root could meet a need of this one, or have a need that this one meets.
+#[derive(Clone, Copy, Default)]
+pub struct Sharing {
+    pub clusters: bool,
+    pub clouds: bool,
+}
+
+/// A need that nothing in its own root supplies.
+pub struct OpenNeed<'a> {
+    pub rule: &'static Rule,
+    pub site: Site<'a>,
+    pub options: NeedOptions,
+    pub explanation: Box<dyn Fn() -> Explanation + 'a>,
+}
+
+/// Something that another root may need.
+pub struct Supply<'a> {
+    pub site: Site<'a>,
+    pub thing: Supplied,
+    pub standing: Standing,
 }
 
 #[derive(Default)]
 pub struct RuleOutput<'a> {
     /// Those that something in the stack supplies.
     pub needs: Vec<Need<'a>>,
-    pub open_needs: Vec<OpenNeed>,
+    /// These two are kept only where there is sharing.
+    pub open_needs: Vec<OpenNeed<'a>>,
+    pub supplies: Vec<Supply<'a>>,
     /// What is wrong whatever the order.
     pub faults: Vec<Hazard>,
 }
@@ -113,22 +140,28 @@ impl RuleOutput<'_> {
 }
 
 /// Runs every rule.
-pub fn check<'a>(scope: &'a Scope<'a>, settings: &'a Settings) -> RuleOutput<'a> {
+pub fn check<'a>(scope: &'a Scope<'a>, settings: &'a Settings, sharing: Sharing) -> RuleOutput<'a> {
     let inventory = Inventory::new(scope, settings);
     let mut output = RuleOutput::default();
     for (rule, pass) in RULES {
         if let Pass::First(check) = pass {
-            let mut found = Collector::new(scope.stack, rule);
+            let mut found = Collector::new(scope.stack, rule, sharing);
             check(&inventory, &mut found);
             output.extend(found.finish());
         }
     }
     for (rule, pass) in RULES {
         if let Pass::Second(check) = pass {
-            let mut found = Collector::new(scope.stack, rule);
+            let mut found = Collector::new(scope.stack, rule, sharing);
             check(&inventory, &output.needs, &mut found);
             output.extend(found.finish());
         }
+    }
+    if sharing.clusters {
+        output.supplies.extend(offers::in_clusters(&inventory));
+    }
+    if sharing.clouds {
+        output.supplies.extend(offers::in_clouds(&inventory));
     }
     output
 }

@@ -119,10 +119,10 @@ fn need_undeclared<'a>(
     let suppliers = namespaces.possible(inventory, &tenant);
     if suppliers.is_empty() {
         let is_certain = tenant.certain && tenant.retry_remark.is_none();
-        found.open_need(
-            tenant.site,
-            NeedOptions::error_if(is_certain, Phases::Create).wanting(wanted),
-        );
+        let options = NeedOptions::error_if(is_certain, Phases::Create).wanting(wanted);
+        found.open_need(tenant.site, options, move || {
+            explain_missing(&symbols.show(&tenant.namespace))
+        });
         return;
     }
     let mut options = NeedOptions::warning(Phases::Create).wanting(wanted);

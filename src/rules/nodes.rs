@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Supply;
 use super::collector::Collector;
 use super::inventory::Inventory;
 use crate::Severity;
-use crate::finding::{Explanation, NeedOptions, Rule};
+use crate::finding::{Explanation, NeedOptions, Rule, Standing, Supplied, Wanted};
 use crate::model::object::Pods;
 use crate::model::object::Spec;
 use crate::model::resource::{Resource, attribute, role};
@@ -39,7 +40,7 @@ struct Tenant<'a> {
 
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
     let pools = pools(inventory);
-    if pools.is_empty() {
+    if pools.is_empty() && !found.sharing.clusters {
         return;
     }
     let selects_namespaces = |pool: &Item<'a, Resource>| pool.has(attribute::NAMESPACE);
@@ -48,12 +49,20 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         .filter(|(_, pools)| pools.iter().any(selects_namespaces))
         .map(|(&cluster, _)| cluster)
         .collect();
+    let with_nodes: FxHashSet<_> = offers(inventory)
+        .iter()
+        .filter_map(|it| it.site.cluster)
+        .collect();
     let mut shared = FxHashMap::default();
     for tenant in tenants(inventory) {
         let Some(cluster) = tenant.site.cluster else {
             continue;
         };
+        let options = NeedOptions::warning_if(tenant.waits, tenant.phases);
         let Some(candidates) = pools.get(&cluster) else {
+            if !with_nodes.contains(&cluster) && tenant.phases.creates() {
+                found.open_need(tenant.site, options.wanting(Wanted::Nodes), tenant.explain);
+            }
             continue;
         };
         // Without selectors, all tenants of a cluster can share one list of pools.
@@ -67,9 +76,46 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             .or_insert_with_key(|(_, namespace)| {
                 found.any_of(suitable(candidates, namespace.as_ref()))
             });
-        let options = NeedOptions::warning_if(tenant.waits, tenant.phases);
         found.need_any(tenant.site, suppliers, options, tenant.explain);
     }
+}
+
+/// The pools, and the clusters that come with nodes, each in the cluster that it gives nodes to.
+pub fn offers<'a>(inventory: &Inventory<'a>) -> Vec<Supply<'a>> {
+    let (links, clusters) = (inventory.links, inventory.clusters);
+    let supply = |item: Item<'a, Resource>, cluster| Supply {
+        site: Site {
+            cluster: Some(cluster),
+            ..item.site
+        },
+        thing: Supplied::Nodes,
+        standing: if item.plays(role::BUILT_IN_NODES) {
+            Standing::IsThere
+        } else if item.has(attribute::NAMESPACE) {
+            Standing::MaySupply
+        } else {
+            Standing::Supplies
+        },
+    };
+    let mut offers = Vec::new();
+    for built in links.all(role::CLUSTER) {
+        let has_nodes = built.plays(role::BUILT_IN_NODES);
+        let cluster = clusters.of_cluster(built).filter(|_| has_nodes);
+        offers.extend(cluster.map(|id| supply(built, id)));
+        // A scaling group that names no cluster may belong to the one beside it.
+        let unnamed = links.all(role::POOL).find(|pool| names_no_cluster(pool));
+        if let Some((pool, cluster)) = unnamed.zip(clusters.of_cluster(built)) {
+            offers.push(Supply {
+                standing: Standing::MaySupply,
+                ..supply(pool, cluster)
+            });
+        }
+    }
+    for pool in links.all(role::POOL) {
+        let of_pool = clusters.of_member(pool, links);
+        offers.extend(of_pool.into_iter().map(|id| supply(pool, id)));
+    }
+    offers
 }
 
 fn tenants<'a>(inventory: &Inventory<'a>) -> Vec<Tenant<'a>> {

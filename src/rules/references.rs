@@ -14,7 +14,7 @@ const MIN_QUOTED_BYTES: usize = 3;
 pub struct Reference<'a> {
     pub argument: &'static Argument,
     pub text: Name,
-    types: &'static [&'static str],
+    pub types: &'static [&'static str],
     pub targets: Vec<Item<'a, Resource>>,
     /// The target may come later without a failure.
     pub is_lenient: bool,

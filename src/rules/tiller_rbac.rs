@@ -97,7 +97,7 @@ fn need_tiller<'a>(
         } else {
             let namespace = Some(tiller.namespace.clone());
             let wanted = Wanted::object("Deployment", namespace, &tillers::DEPLOYMENT.into());
-            found.open_need(site, options(true).wanting(wanted));
+            found.open_need(site, options(true).wanting(wanted), explain_installer);
         }
     }
 }

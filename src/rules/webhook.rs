@@ -47,6 +47,14 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         if backends.contains(&kube.site.node()) {
             continue;
         }
+        if found.sharing.clusters && kube.has_controller() {
+            let mut options = NeedOptions::warning(Phases::Create);
+            options.if_reversed = IfReversed::Harmless;
+            let wanted = Wanted::Webhook(Box::new(kube.object.clone()));
+            found.open_need(kube.site, options.wanting(wanted), move || {
+                explain_admitted(&kube)
+            });
+        }
         let in_cluster = guards.get(&kube.site.cluster).into_iter().flatten();
         for guard in in_cluster.filter(|guard| guard.admits.matches(&kube)) {
             let mut options = NeedOptions::warning(Phases::Create);
@@ -71,10 +79,8 @@ fn need_backends<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) -> Fx
         let parts = inventory.behind_service(webhook.site, &service.namespace, &service.name);
         if parts.is_empty() {
             let wanted = Wanted::object("Service", Some(service.namespace.clone()), &service.name);
-            found.open_need(
-                webhook.site,
-                NeedOptions::error(Phases::Both).wanting(wanted),
-            );
+            let options = NeedOptions::error(Phases::Both).wanting(wanted);
+            found.open_need(webhook.site, options, || explain_backend("Service"));
         }
         for part in parts {
             let guards_own_backend = webhook.admits.matches(&part);
@@ -84,7 +90,9 @@ fn need_backends<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) -> Fx
             if inventory.behaviour.creates_only && !guards_own_backend {
                 options.level = Severity::Note;
             }
-            found.need(webhook, [part], options, move || explain_backend(&part));
+            found.need(webhook, [part], options, move || {
+                explain_backend(&part.kind)
+            });
             backends.insert(part.site.node());
         }
     }
@@ -121,9 +129,9 @@ fn guards<'a>(
     guards
 }
 
-fn explain_backend(part: &Kube) -> Explanation {
+fn explain_backend(kind: &str) -> Explanation {
     Explanation::new(
-        format!("the {} that answers its webhook", part.kind),
+        format!("the {kind} that answers its webhook"),
         "A webhook that fails closed rejects every request that it guards while nothing answers \
          it.",
         "Registered before its backend exists, or left after it is gone, it blocks those \

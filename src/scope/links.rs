@@ -167,7 +167,8 @@ impl<'a> Links<'a> {
         namesakes.map_or(&[], Vec::as_slice)
     }
 
-    fn instances(
+    /// The instance with this key, or else all of the block.
+    pub fn instances(
         &self,
         node: NodeId,
         key: Option<&Name>,

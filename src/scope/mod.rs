@@ -9,8 +9,8 @@ mod names;
 mod site;
 mod unknowns;
 
-pub use self::clusters::{ClusterId, Clusters, Wiring};
-pub use self::identifier::last_name;
+pub use self::clusters::{ClusterId, Clusters, Wiring, host, own_path};
+pub use self::identifier::{account_inside, last_name, names_inside, scope_inside};
 pub use self::links::{LinkTarget, Links, Referrers};
 pub use self::names::Place;
 pub use self::site::{Item, Site};

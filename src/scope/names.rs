@@ -153,7 +153,7 @@ impl<'a> Links<'a> {
     }
 
     /// An argument, or else what the provider configuration gives for it.
-    fn setting(&self, item: Found<'a>, argument: &str) -> Option<Name> {
+    pub fn setting(&self, item: Found<'a>, argument: &str) -> Option<Name> {
         item.name_at(argument).or_else(|| {
             let settings = &self.provider(item)?.settings;
             match argument {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const LAYERS: [&str; 17] = [
+const LAYERS: &[&str] = &[
     "base",
     "graph",
     "model",
@@ -13,6 +13,7 @@ const LAYERS: [&str; 17] = [
     "engines",
     "scope",
     "rules",
+    "link",
     "judge",
     "config",
     "describe",

@@ -162,7 +162,10 @@ impl Since {
         });
         outcome.notices.extend_from_slice(&self.notices);
         let mut open: Vec<_> = (0..outcome.audited.len()).collect();
-        open.retain(|&index| !outcome.audited[index].judgement.hazards.is_empty());
+        // Any root may have ordered two others, or supplied one.
+        if !outcome.has_hazard_between_roots() {
+            open.retain(|&index| !outcome.audited[index].judgement.hazards.is_empty());
+        }
         let mut comparisons = Vec::new();
         for Base { repository, commit } in &self.bases {
             let is_here = |index: &mut usize| {

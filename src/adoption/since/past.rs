@@ -96,6 +96,7 @@ impl<'a> Past<'a> {
             .collect();
         let settings = Settings {
             required_order,
+            pipelines: config.pipelines(&workspace.sources),
             catalogue: workspace.catalogue.clone(),
             ..context.settings.clone()
         };

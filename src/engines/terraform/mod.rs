@@ -5,6 +5,7 @@
 
 mod address;
 pub mod advice;
+mod backend;
 mod checkout;
 mod config;
 mod downloads;
@@ -254,7 +255,11 @@ fn start<'a>(
             Default::default()
         })
     };
-    let stack = Stack::new(TERRAFORM, workspace.sources.display(&tree.directory));
+    let mut stack = Stack::new(TERRAFORM, workspace.sources.display(&tree.directory));
+    if !tree.config(ROOT).from_plan {
+        let lifter = workspace.lifter(&stack.symbols, &tree.directory);
+        stack.states.backend = backend::of(tree.config(ROOT), &lifter);
+    }
     Builder::new(tree, stack, Providers::new(tree, locked))
 }
 

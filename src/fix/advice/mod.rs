@@ -72,6 +72,9 @@ impl<'a> Adviser<'a> {
                 self.engine.advise(self.stack, order)
             }
             (Remedy::Edge { .. }, ..) => in_words("Order it after what it needs."),
+            (Remedy::UnitEdge, ..) => {
+                in_words("Add the prerequisite's unit to the `dependencies` of this one.")
+            }
             (Remedy::MountToken, ..) => Fix {
                 snippet: Some(self.engine.mount_token()),
                 ..in_words("Mount the service account's token in the pod spec.")

@@ -117,7 +117,7 @@ impl<'a> Router<'a> {
             Remedy::MountToken => {
                 return self.mount_token(waiter).map(Rc::new).into_iter().collect();
             }
-            Remedy::Advice(_) => return Vec::new(),
+            Remedy::UnitEdge | Remedy::Advice(_) => return Vec::new(),
         };
         let mut routes = Vec::new();
         for supplier in suppliers(hazard) {

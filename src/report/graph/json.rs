@@ -99,7 +99,8 @@ fn kind(kind: &NodeKind) -> &'static str {
         NodeKind::UnreadModule => "unread-module",
         NodeKind::ModulePart { .. } => "module-part",
         NodeKind::Component => "component",
-        NodeKind::Absent => "absent",
+        NodeKind::Absent | NodeKind::InOtherRoot(_) => "absent",
+        NodeKind::Unit => "unit",
         NodeKind::Barrier => "barrier",
     }
 }

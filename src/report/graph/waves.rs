@@ -40,7 +40,7 @@ impl Waves {
             ));
         }
         let is_step = |node: &Node| match node.kind {
-            NodeKind::Resource | NodeKind::UnreadModule => {
+            NodeKind::Resource | NodeKind::UnreadModule | NodeKind::Unit => {
                 !(phase == Phases::Create && node.change.removed)
             }
             // Such an engine keeps providers, components and reads in its state, so they add to the

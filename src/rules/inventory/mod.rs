@@ -273,6 +273,10 @@ impl<'a> Inventory<'a> {
         kinds.into_values().collect()
     }
 
+    pub fn all_definitions(&self) -> impl Iterator<Item = &Item<'a, Definitions>> {
+        self.definitions.values().flatten()
+    }
+
     fn installers_of(&self, kube: Item<'a, Kube>) -> Vec<Item<'a, Definitions>> {
         let in_cluster = self
             .definitions

@@ -1,5 +1,6 @@
 //! Runs the catalogue's needs: finds each dependent's suppliers by the entry's join.
 
+mod across;
 mod policy;
 mod subject;
 mod walk;
@@ -8,6 +9,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::across::offers;
 pub use self::policy::ingredients;
 use self::subject::meets;
 use self::walk::{Found, Walker};
@@ -36,8 +38,7 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         }
         let mut suppliers = of_kinds(inventory.links, &need.on);
         suppliers.retain(|&item| meets(&walker, item, &need.on_when));
-        // Without a supplier the need stays open, and another root could meet it only by a name.
-        if suppliers.is_empty() && need.named.is_none() {
+        if suppliers.is_empty() && !found.sharing.clouds {
             continue;
         }
         dependents.retain(|&item| meets(&walker, item, &need.by_when));
@@ -126,17 +127,13 @@ impl<'m, 'a> Matcher<'m, 'a> {
     fn add(&mut self, dependent: Found<'a>, found: &mut Collector<'a>) {
         let Some(template) = &self.need.named else {
             for targets in self.combinations(dependent) {
-                self.add_for(dependent, targets, None, found);
+                self.add_for(dependent, targets, found);
             }
             return;
         };
         for name in names(template, dependent) {
-            let wanted = Wanted::CloudResource {
-                kind: self.need.on.0.first().cloned().unwrap_or_default().into(),
-                name: name.clone(),
-            };
             let targets = vec![vec![LinkTarget::External(name)]];
-            self.add_for(dependent, targets, Some(wanted), found);
+            self.add_for(dependent, targets, found);
         }
     }
 
@@ -158,7 +155,6 @@ impl<'m, 'a> Matcher<'m, 'a> {
         &mut self,
         dependent: Found<'a>,
         targets: Vec<Vec<LinkTarget>>,
-        wanted: Option<Wanted>,
         found: &mut Collector<'a>,
     ) {
         let key = Key {
@@ -171,13 +167,16 @@ impl<'m, 'a> Matcher<'m, 'a> {
             self.groups.insert(key.clone(), groups);
         }
         let need = self.need;
-        let options = NeedOptions {
-            wanted,
-            ..options(need)
-        };
+        let options = options(need);
         let groups = self.groups.get(&key).cloned().unwrap_or_default();
-        if groups.is_empty() && !need.either_order {
-            found.open_need(dependent.site, options.clone());
+        if groups.is_empty() && !need.either_order && found.sharing.clouds {
+            let wanted = Wanted::Entry {
+                id: need.id.as_str().into(),
+                targets: across::by_names(self.walker.links, &key.targets),
+            };
+            found.open_need(dependent.site, options.clone().wanting(wanted), || {
+                explanation(need)
+            });
         }
         for group in groups.iter() {
             // Two that may not run at once are one finding, not one for each.

@@ -36,7 +36,7 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             let mut options = NeedOptions::warning_if(doubt.is_none(), Phases::Create)
                 .for_any_block()
                 .wanting(Wanted::CloudResource {
-                    kind: reference.kind().into(),
+                    kinds: reference.types.to_vec(),
                     name: reference.text.clone(),
                 });
             options.same_value = reference.same_value();

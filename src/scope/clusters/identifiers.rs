@@ -74,7 +74,7 @@ pub fn identify(
     identity
 }
 
-fn host(endpoint: &Name) -> Name {
+pub fn host(endpoint: &Name) -> Name {
     endpoint
         .raw()
         .trim_start_matches("https://")

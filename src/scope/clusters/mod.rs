@@ -7,7 +7,9 @@ mod kubeconfig;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::identifiers::host;
 use self::identifiers::{Identifier, cluster_targets};
+pub use self::kubeconfig::own_path;
 use super::links::clouds;
 use super::{Item, LinkTarget, Links, Site};
 use crate::model::resource::{Resource, role};
