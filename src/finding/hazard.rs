@@ -77,6 +77,8 @@ pub struct Explanation {
     /// The error that the user would see.
     pub error_text: Option<String>,
     pub remarks: Vec<String>,
+    /// Either order works, and only running side by side does not.
+    pub only_a_race_fails: bool,
 }
 
 impl Explanation {

@@ -153,7 +153,11 @@ impl Judge<'_> {
             };
             let has_path = candidates.iter().any(|it| it.possibly_met.is_some());
             let remark = (need.options.ignores_paths && has_path).then_some(PATH_IS_NOT_ENOUGH);
-            let hazard = self.hazard(need, decision, (need.explanation)().with_remark(remark));
+            let explanation = Explanation {
+                only_a_race_fails: need.options.if_reversed == IfReversed::Harmless,
+                ..(need.explanation)().with_remark(remark)
+            };
+            let hazard = self.hazard(need, decision, explanation);
             if matches!(hazard.verdict, Verdict::Undetermined(Some(_)))
                 && need.options.doubt.is_none()
             {

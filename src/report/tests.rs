@@ -99,6 +99,7 @@ impl Scene {
             consequence: text(),
             error_text: Some(text()),
             remarks: vec![text()],
+            only_a_race_fails: false,
         };
         let audited = &mut self.outcome.audited[0];
         let hazard = audited.judgement.hazards.push_mut(Hazard {
