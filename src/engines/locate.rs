@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mistake::{self, Mistake};
 use super::recognise::{self, Kind};
-use super::{ENGINES, Workspace, decode, is_configuration_name, terraform};
+use super::{ENGINES, Workspace, decode, is_configuration_name, terraform, terragrunt};
 use crate::base::problem::Problem;
 use crate::base::source::{Sources, repository_root};
 use crate::model::{Document, Target};
@@ -31,6 +31,16 @@ pub fn targets(
         allow_around(sources, &directory);
         return roots(workspace, &directory, descend)
             .map(|roots| roots.into_iter().map(Target::Root).collect());
+    }
+    if let Some(directory) = terragrunt::directory_named_by(&sources.base().join(path)) {
+        let mut existing = directory.ancestors().filter(|above| above.is_dir());
+        allow_around(sources, existing.next().unwrap_or(&directory));
+        if terragrunt::is_unit(workspace, &directory) {
+            return Ok(vec![Target::Root(directory)]);
+        }
+        if directory.is_dir() {
+            return targets(workspace, &directory, source, descend);
+        }
     }
     let mut document = open(sources, path)?;
     allow_around(sources, &document.directory);
@@ -103,7 +113,7 @@ fn source_directory(sources: &Sources, path: &Path) -> Result<PathBuf, Problem> 
 }
 
 fn roots(workspace: &Workspace, directory: &Path, descend: bool) -> Result<Vec<PathBuf>, Problem> {
-    if !descend && holds_configuration(directory) {
+    if !descend && (holds_configuration(directory) || terragrunt::is_unit(workspace, directory)) {
         return Ok(vec![directory.to_owned()]);
     }
     let name = workspace.sources.display(directory);

@@ -14,6 +14,7 @@ pub mod pulumi;
 mod reading;
 mod recognise;
 pub mod terraform;
+pub mod terragrunt;
 
 use std::path::Path;
 use std::sync::Arc;

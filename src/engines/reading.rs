@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::terraform::{self, Root, Selection};
-use super::{Workspace, engine};
+use super::{Workspace, engine, terragrunt};
 use crate::base::problem::Problem;
 use crate::model::coverage::Coverage;
 use crate::model::{Defaults, Environment, Presence, Stack, Target};
@@ -57,13 +57,17 @@ pub fn read_environments(
     }
 }
 
+fn load_root(workspace: &Workspace, directory: &Path) -> Root {
+    terragrunt::load(workspace, directory).unwrap_or_else(|| Root::load(workspace, directory))
+}
+
 fn read_root(
     workspace: &Workspace,
     directory: &Path,
     selection: Selection,
 ) -> Vec<EnvironmentReading> {
     let target = Target::Root(directory.to_owned());
-    let root = Root::load(workspace, directory);
+    let root = load_root(workspace, directory);
     let found = root.environments(workspace, selection);
     let read = |environment: Environment| {
         let workspace = workspace.within(&environment);
@@ -133,7 +137,7 @@ fn accounted(
 
 fn read_by_engine(workspace: &Workspace, target: &Target) -> Reading {
     let (info, document) = match target {
-        Target::Root(directory) => return Root::load(workspace, directory).read(workspace),
+        Target::Root(directory) => return load_root(workspace, directory).read(workspace),
         Target::Recorded { document, source } => {
             return terraform::read_recorded(workspace, document, source);
         }

@@ -16,7 +16,7 @@ pub struct States {
     pub outputs: Vec<(SmolStr, Value)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unit {
     /// The start of its `terragrunt.hcl`, or its `unit` block in a stack file.
     pub place: Place,
@@ -26,9 +26,13 @@ pub struct Unit {
     pub after: Vec<UnitEdge>,
     /// A path in one of those blocks is not known, so it may follow any unit.
     pub has_unknown_edge: bool,
+    /// `skip` or `exclude` keeps it out of a run, so its stack is empty.
+    pub is_skipped: bool,
+    /// Its `remote_state`, as a map with `backend` and `config`. `Null` if it has none.
+    pub remote_state: Value,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct UnitEdge {
     /// The real path of the other unit's directory.
     pub directory: PathBuf,

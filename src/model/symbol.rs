@@ -1,6 +1,7 @@
 //! Unknown values, interned by where they come from, so that two uses of one unknown compare equal.
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +23,10 @@ pub enum Origin {
         key: Option<Name>,
         path: SmolStr,
     },
+    /// A part of another root's outputs that is not known there either. `root` is the real path
+    /// of its directory. `path` reads `cluster.endpoint` or `subnets[0]`, and is empty for all the
+    /// outputs together.
+    Output { root: PathBuf, path: SmolStr },
     /// The result of a function, operator or index over values of which some are unknown.
     Derived {
         operation: SmolStr,
@@ -62,6 +67,13 @@ impl Symbols {
         Value::Unknown(self.intern(Origin::Attribute {
             node,
             key,
+            path: path.into(),
+        }))
+    }
+
+    pub fn output(&self, root: &Path, path: &str) -> Value {
+        Value::Unknown(self.intern(Origin::Output {
+            root: root.to_owned(),
             path: path.into(),
         }))
     }
@@ -151,6 +163,10 @@ impl Symbols {
     pub fn show(&self, name: &Name) -> String {
         name.fill(|symbol| match self.origin(symbol).as_deref() {
             Some(Origin::Input(name)) => format!("${{{name}}}"),
+            Some(Origin::Output { root, path }) if !path.is_empty() => {
+                let root = root.file_name().unwrap_or_default().to_string_lossy();
+                format!("${{{root}.outputs.{path}}}")
+            }
             _ => "${…}".to_owned(),
         })
     }

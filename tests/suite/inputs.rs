@@ -176,11 +176,6 @@ fn each_usual_mistake_names_the_command_to_run() {
             "--var-file prod.tfvars",
         ),
         (
-            "terragrunt.hcl",
-            b"terraform {\n  source = \"../eks\"\n}\n",
-            "terragrunt show -json",
-        ),
-        (
             "Chart.yaml",
             b"apiVersion: v2\nname: web\nversion: 1.0.0\n",
             "helm template",

@@ -93,9 +93,9 @@ fn a_module_outside_is_refused_only_where_there_is_a_repository() {
 }
 
 #[test]
-fn terragrunt_units_get_the_command_to_run() {
+fn terragrunt_units_in_json_get_the_command_to_run() {
     let (status, output) = audit(
-        &Project::new(&[("live/app/terragrunt.hcl", "inputs = {}")]),
+        &Project::new(&[("live/app/terragrunt.hcl.json", "{}")]),
         &[],
     );
     assert!(

@@ -79,6 +79,20 @@ pub fn own_module(workspace: &Workspace, caller: &Caller<'_>, source: &str) -> O
     is_read.then_some(directory)
 }
 
+/// As `own_module`, for a source that stands in no module call and may name any directory.
+pub fn own_directory(workspace: &Workspace, from: &Path, source: &str) -> Option<PathBuf> {
+    let address = GitAddress::parse(source)?;
+    let top = repository_root(from)?;
+    let directory = workspace.sources.resolve(&top.join(&address.subdirectory));
+    let directory = directory.ok().filter(|real| real.starts_with(top))?;
+    let checkout = workspace.modules.checkouts.at(top);
+    let is_own = match checkout.remotes() {
+        [] => checkout.goes_by(workspace, top, &address.repository),
+        remotes => remotes.contains(&address.repository),
+    };
+    (is_own && checkout.has(top, &directory, &address)).then_some(directory)
+}
+
 /// Whether a directory that a module of the checkout calls by a relative path is as the revision
 /// in `source` has it.
 pub fn is_as_pinned(workspace: &Workspace, directory: &Path, source: &str) -> bool {

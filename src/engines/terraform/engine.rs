@@ -48,10 +48,6 @@ impl Engine for Terraform {
         signs::in_file_name(name)
     }
 
-    fn project_files(&self) -> &'static [(&'static str, Mistake)] {
-        signs::PROJECT_FILES
-    }
-
     fn read(&self, workspace: &Workspace, document: &Document) -> Result<Reading, Problem> {
         Ok(read_snippet(workspace, document))
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Root;
 use super::address::{GitAddress, local_source, without_credentials};
 use super::checkout::{self, Caller};
 use super::config::{Item, ItemKey, ItemKind, ModuleConfig, files, load_shared};
@@ -55,7 +56,7 @@ impl<'a> Loader<'a> {
             workspace,
             planned,
             is_whole,
-            downloads: Downloads::read(workspace, &tree.directory),
+            downloads: Downloads::read(workspace, tree.working_copy()),
             in_repository: repository_root(&tree.directory).is_some(),
             resolved: FxHashMap::default(),
             configs: FxHashMap::default(),
@@ -141,6 +142,9 @@ impl<'a> Loader<'a> {
             above.directory.as_deref().ok_or(Unread::NotDownloaded)?,
             &facts.source,
         );
+        let launch = self.tree.launch.as_ref().filter(|_| parent == ROOT);
+        let laid_over = launch.and_then(|launch| launch.replacement(local.as_ref()?));
+        let local = laid_over.filter(|it| Root::is_at(it)).or(local);
         let directory = match &local {
             None => match self.downloaded(facts) {
                 Some(download) => download,
@@ -207,7 +211,12 @@ impl<'a> Loader<'a> {
     fn downloaded(&self, facts: &Module) -> Option<PathBuf> {
         self.workspace
             .sources
-            .resolve(&self.tree.directory.join(self.downloads.directory(facts)?))
+            .resolve(
+                &self
+                    .tree
+                    .working_copy()
+                    .join(self.downloads.directory(facts)?),
+            )
             .ok()
     }
 

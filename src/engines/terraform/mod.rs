@@ -3,19 +3,20 @@
 //! `config` decodes each module, `loader` follows the calls, `graph` adds the edges, and `eval` the
 //! instances.
 
-mod address;
+pub(super) mod address;
 pub mod advice;
 mod backend;
-mod checkout;
-mod config;
+pub(super) mod checkout;
+pub(super) mod config;
 mod downloads;
 mod engine;
 mod environments;
-mod eval;
+pub(super) mod eval;
 pub mod formula;
 pub mod functions;
 mod graph;
 mod interface;
+pub(super) mod launch;
 mod loader;
 pub mod recorded;
 mod roots;
@@ -23,12 +24,13 @@ pub mod signs;
 pub mod syntax;
 mod tree;
 mod undeclared;
-mod variables;
+pub(super) mod variables;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
 pub use config::files::Files;
 pub use config::{Modules, occurrences};
@@ -37,13 +39,15 @@ pub use environments::{Configured, ListedEnvironment, Selection};
 pub use interface::Interface;
 pub use recorded::read_recorded;
 pub use roots::find_roots;
+pub(super) use undeclared::META_ARGUMENTS;
 
 use super::{Reading, Workspace};
 use crate::base::problem::Problem;
-use crate::model::{Defaults, Document, Gap, GapKind, Stack};
+use crate::model::{Defaults, Document, Gap, GapKind, Stack, Symbols, Value};
 use config::{Item, ItemKind, ModuleConfig, files};
 use eval::Inputs;
 use graph::{Builder, Providers};
+use launch::Launch;
 use recorded::Record;
 use tree::{Planned, ROOT, Tree};
 use undeclared::Extent;
@@ -53,6 +57,7 @@ use variables::{Given, Variables};
 pub struct Root {
     directory: PathBuf,
     config: Arc<ModuleConfig>,
+    launch: Option<Arc<Launch>>,
 }
 
 impl Root {
@@ -60,6 +65,15 @@ impl Root {
         Self {
             directory: directory.to_owned(),
             config: Arc::new(files::load(workspace, directory)),
+            launch: None,
+        }
+    }
+
+    pub(super) fn launched(config: Arc<ModuleConfig>, launch: Launch) -> Self {
+        Self {
+            directory: launch.home.clone(),
+            config,
+            launch: Some(Arc::new(launch)),
         }
     }
 
@@ -73,11 +87,18 @@ impl Root {
         workspace: &Workspace,
         selection: Selection,
     ) -> environments::Environments {
-        environments::of(workspace, &self.directory, &self.config, selection)
+        let find = match self.launch {
+            Some(_) => environments::without_search,
+            None => environments::of,
+        };
+        find(workspace, &self.directory, &self.config, selection)
     }
 
     /// With the modules that it calls.
     pub fn read(&self, workspace: &Workspace) -> Reading {
+        if let Some(launch) = &self.launch {
+            return self.read_launched(workspace, launch);
+        }
         if self.config.files.is_empty() {
             return Reading {
                 unread: self.config.unread.clone(),
@@ -94,10 +115,48 @@ impl Root {
         read_source(workspace, &tree, Extent::Root)
     }
 
+    fn read_launched(&self, workspace: &Workspace, launch: &Arc<Launch>) -> Reading {
+        let tree = Tree::launch(workspace, launch, self.config.clone());
+        let mut reading = read_source(workspace, &tree, Extent::Root);
+        reading.unread.extend_from_slice(&launch.unread);
+        reading.notices.extend_from_slice(&launch.notices);
+        if let Some(stack) = &mut reading.stack {
+            stack.gaps.extend_from_slice(&launch.gaps);
+            stack.states.unit = Some(launch.unit.clone());
+        }
+        reading
+    }
+
+    /// Those of a launched root, with the symbols in them. `None` if it may have others.
+    pub(super) fn outputs(
+        &self,
+        workspace: &Workspace,
+    ) -> Option<(Symbols, Vec<(SmolStr, Value)>)> {
+        let launch = self.launch.as_ref().filter(|it| !it.is_stand_in)?;
+        if self.config.files.is_empty() || !self.config.unread.is_empty() {
+            return None;
+        }
+        let tree = Tree::launch(workspace, launch, self.config.clone());
+        let inputs = Inputs {
+            workspace,
+            tree: &tree,
+            variables: &Variables::of(workspace, &tree),
+            record: &Record::default(),
+            library: false,
+        };
+        let symbols = tree.symbols();
+        let outputs = eval::outputs(inputs, &symbols);
+        Some((symbols, outputs))
+    }
+
     /// Whether a default that no variable file decides may leave a block of `stack` out.
     pub fn has_switches(&self, defaults: &Defaults, stack: &Stack) -> bool {
         let is_open = |variable: &Item| {
-            variable.argument("default").is_some() && !defaults.decided.contains(&variable.key.name)
+            let name = &variable.key.name;
+            let is_input = |launch: &Arc<Launch>| !launch.inputs.get(name).is_null();
+            variable.argument("default").is_some()
+                && !defaults.decided.contains(name)
+                && !self.launch.as_ref().is_some_and(is_input)
         };
         let items = || self.config.items.iter();
         let may_be_left_out = stack.graph.node_weights().any(|node| node.repeated)
@@ -159,16 +218,19 @@ fn parse_snippet(
 
 fn read_source(workspace: &Workspace, tree: &Tree, extent: Extent) -> Reading {
     let mut reading = Reading::default();
-    let variables = Variables::read(workspace, &tree.directory);
-    let library = is_library(tree.config(ROOT), &variables);
+    let variables = Variables::of(workspace, tree);
+    let library = tree.launch.is_none() && is_library(tree.config(ROOT), &variables);
     let extent = if library && extent == Extent::Root {
         Extent::Library
     } else {
         extent
     };
-    reading
-        .unread
-        .extend(undeclared::check(workspace, tree, extent));
+    // A module that is not at hand may declare anything.
+    if !tree.launch.as_ref().is_some_and(|it| it.is_stand_in) {
+        reading
+            .unread
+            .extend(undeclared::check(workspace, tree, extent));
+    }
     reading.unread.extend(refused_variable_files(
         workspace,
         tree.config(ROOT),
@@ -250,12 +312,15 @@ fn start<'a>(
     let locked = if tree.config(ROOT).from_plan {
         Default::default()
     } else {
-        downloads::locked_versions(workspace, &tree.directory).unwrap_or_else(|problem| {
+        downloads::locked_versions(workspace, tree.home()).unwrap_or_else(|problem| {
             reading.unread.push(problem);
             Default::default()
         })
     };
-    let mut stack = Stack::new(TERRAFORM, workspace.sources.display(&tree.directory));
+    let mut stack = Stack {
+        symbols: tree.symbols(),
+        ..Stack::new(TERRAFORM, workspace.sources.display(tree.home()))
+    };
     if !tree.config(ROOT).from_plan {
         let lifter = workspace.lifter(&stack.symbols, &tree.directory);
         stack.states.backend = backend::of(tree.config(ROOT), &lifter);

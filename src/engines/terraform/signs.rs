@@ -27,13 +27,6 @@ const VARIABLE_FILE: Mistake = Mistake::new(
     "this file holds variable values, not configuration",
     "run `graph-audit DIRECTORY --var-file {path}`",
 );
-const TERRAGRUNT: Mistake = Mistake::new(
-    "this is Terragrunt configuration, which names a module but has no resources",
-    "run `terragrunt plan -out=tfplan && terragrunt show -json tfplan > plan.json`, \
-     then `graph-audit plan.json`",
-);
-
-pub const PROJECT_FILES: &[(&str, Mistake)] = &[("terragrunt.hcl", TERRAGRUNT)];
 
 const BINARY_PLAN_STARTS: [&[u8]; 2] = [b"PK\x03\x04", b"tfplan"];
 const LABELLED_BLOCKS: [&str; 9] = [
@@ -95,9 +88,7 @@ pub fn is_binary_plan(start: &[u8]) -> bool {
 }
 
 pub fn in_file_name(name: &str) -> Option<Mistake> {
-    if name == "terragrunt.hcl" {
-        Some(TERRAGRUNT)
-    } else if name.ends_with(".tfvars") || name.ends_with(".tfvars.json") {
+    if name.ends_with(".tfvars") || name.ends_with(".tfvars.json") {
         Some(VARIABLE_FILE)
     } else {
         None

@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 pub use super::address::local_source;
 use super::config::{Item, ItemKey, ModuleConfig};
+use super::launch::Launch;
 use super::loader::Loader;
 use crate::base::problem::Problem;
 use crate::engines::Workspace;
-use crate::model::{Module, ModuleId, NodeId};
+use crate::model::{Module, ModuleId, NodeId, Symbols};
 
 pub const ROOT: ModuleId = ModuleId(0);
 
@@ -24,6 +25,8 @@ pub struct Tree {
     children: FxHashMap<(ModuleId, usize), ModuleId>,
     /// What relative paths start from.
     pub directory: PathBuf,
+    /// Set where another tool runs the root.
+    pub launch: Option<Arc<Launch>>,
     pub files: usize,
     pub unread: Vec<Problem>,
     pub notices: Vec<Problem>,
@@ -63,10 +66,29 @@ impl Tree {
             editable: !root.from_plan,
             ..Module::default()
         };
+        let tree = Self::of_root(directory, root, facts);
+        Loader::new(workspace, tree, planned, is_whole).follow_calls()
+    }
+
+    pub fn launch(workspace: &Workspace, launch: &Arc<Launch>, root: Arc<ModuleConfig>) -> Self {
+        let tree = Self {
+            launch: Some(launch.clone()),
+            ..Self::of_root(&launch.directory, root, launch.module.clone())
+        };
+        Loader::new(workspace, tree, &Planned::default(), true).follow_calls()
+    }
+
+    /// A root that declares nothing.
+    pub fn empty(directory: &Path) -> Self {
+        Self::of_root(directory, Arc::default(), Module::default())
+    }
+
+    fn of_root(directory: &Path, root: Arc<ModuleConfig>, facts: Module) -> Self {
         let mut tree = Self {
             modules: Vec::new(),
             children: FxHashMap::default(),
             directory: directory.to_owned(),
+            launch: None,
             files: 0,
             unread: Vec::new(),
             notices: Vec::new(),
@@ -79,7 +101,28 @@ impl Tree {
             caller: None,
             first_node: 0,
         });
-        Loader::new(workspace, tree, planned, is_whole).follow_calls()
+        tree
+    }
+
+    /// The directory that reports name the root by.
+    pub fn home(&self) -> &Path {
+        self.launch.as_ref().map_or(&self.directory, |it| &it.home)
+    }
+
+    /// The directory that `init` runs in.
+    pub fn working_copy(&self) -> &Path {
+        let launch = self.launch.as_ref();
+        launch.map_or(&self.directory, |it| &it.working_copy)
+    }
+
+    /// The symbols that evaluation starts with.
+    pub fn symbols(&self) -> Symbols {
+        let launch = self.launch.as_ref();
+        launch.map(|it| it.symbols()).unwrap_or_default()
+    }
+
+    pub fn gives_outputs(&self) -> bool {
+        self.launch.as_ref().is_some_and(|it| it.gives_outputs)
     }
 
     pub(super) fn add(&mut self, called: Called) -> ModuleId {

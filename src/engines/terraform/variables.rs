@@ -8,7 +8,9 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::config::files;
+use super::launch::{Argument, Launch};
 use super::syntax::{Expr, ExprKind, ParsedFile};
+use super::tree::Tree;
 use crate::base::problem::Problem;
 use crate::base::source::{SourceFile, Span};
 use crate::engines::Workspace;
@@ -29,6 +31,8 @@ pub enum Given {
     /// From `--var`. Its meaning depends on the variable's type.
     Argument(String),
     Planned(Value),
+    /// From the tool that runs the root.
+    Input(Value),
 }
 
 #[derive(Debug, Default)]
@@ -42,28 +46,28 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// In Terraform's order: later values win.
     pub fn read(workspace: &Workspace, directory: &Path) -> Self {
+        Self::gather(workspace, directory, None)
+    }
+
+    pub fn of(workspace: &Workspace, tree: &Tree) -> Self {
+        Self::gather(workspace, &tree.directory, tree.launch.as_deref())
+    }
+
+    /// In Terraform's order: later values win.
+    fn gather(workspace: &Workspace, directory: &Path, launch: Option<&Launch>) -> Self {
         let mut variables = Self {
             defaults: workspace.defaults.clone(),
             ..Self::default()
         };
-        let mut names = files::names_in(directory).unwrap_or_default();
-        names.retain(|name| loads_itself(name));
-        names.sort_by_key(|name| stem(name) != Some("terraform"));
-        for name in names {
-            let path = directory.join(name);
-            if path.exists() {
-                variables.read_file(workspace, &path);
-            } else {
-                // A link to a file that each user creates. Without that file, Terraform uses the
-                // defaults.
-                let remedy = "Create the file that the link leads to.";
-                workspace.coverage.gap(Gap::new(
-                    GapKind::UnreadFile,
-                    workspace.sources.display(&path),
-                    remedy,
-                ));
+        variables.read_automatic_files(workspace, directory, launch);
+        for argument in launch.iter().flat_map(|launch| &launch.arguments) {
+            match argument {
+                Argument::Variable(name, value) => {
+                    variables.set(name.raw(), Given::Input(value.clone()))
+                }
+                Argument::File(path) => variables.read_file(workspace, path),
+                Argument::Unknown => variables.has_unknown_file = true,
             }
         }
         for source in workspace.variables.iter() {
@@ -77,7 +81,64 @@ impl Variables {
                 }
             }
         }
+        if let Some(launch) = launch {
+            variables.fill_in(&launch.inputs);
+        }
         variables
+    }
+
+    fn read_automatic_files(
+        &mut self,
+        workspace: &Workspace,
+        directory: &Path,
+        launch: Option<&Launch>,
+    ) {
+        let mut names = files::names_in(directory).unwrap_or_default();
+        if let Some(launch) = launch {
+            let laid_over = launch.laid_over.iter().flat_map(|it| files::names_in(it));
+            names.extend(laid_over.flatten());
+            names.extend(launch.generated_variables.keys().cloned());
+        }
+        names.retain(|name| loads_itself(name));
+        names.sort_by_cached_key(|name| (stem(name) != Some("terraform"), name.clone()));
+        names.dedup();
+        for name in names {
+            let path = directory.join(&name);
+            let path = launch.and_then(|it| it.replacement(&path)).unwrap_or(path);
+            if let Some(file) = launch.and_then(|it| it.generated_variables.get(&name)) {
+                self.take_from(file);
+            } else if path.exists() {
+                self.read_file(workspace, &path);
+            } else {
+                // A link to a file that each user creates. Without that file, Terraform uses the
+                // defaults.
+                let remedy = "Create the file that the link leads to.";
+                workspace.coverage.gap(Gap::new(
+                    GapKind::UnreadFile,
+                    workspace.sources.display(&path),
+                    remedy,
+                ));
+            }
+        }
+    }
+
+    /// Gives their inputs to the variables that nothing else sets. A null is not passed on.
+    fn fill_in(&mut self, inputs: &Value) {
+        self.has_unknown_file |= !matches!(inputs, Value::Map(map) if map.has_known_keys);
+        for (name, value) in inputs.entries() {
+            if let Some(name) = name.revealed().known()
+                && !value.is_null()
+            {
+                let entry = self.given.entry(name.into());
+                entry.or_insert_with(|| Given::Input(value.clone()));
+            }
+        }
+    }
+
+    fn take_from(&mut self, file: &ParsedFile) {
+        for attribute in &file.body.attributes {
+            self.set(&attribute.name, Given::Written(attribute.value.clone()));
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Given> {
@@ -96,12 +157,7 @@ impl Variables {
     fn read_file(&mut self, workspace: &Workspace, path: &Path) {
         self.has_file = true;
         match self.parse(workspace, path) {
-            Ok(Some(file)) => {
-                for attribute in &file.body.attributes {
-                    self.set(&attribute.name, Given::Written(attribute.value.clone()));
-                }
-                return;
-            }
+            Ok(Some(file)) => return self.take_from(&file),
             Ok(None) => {}
             Err(problem) => self.unread.push(problem),
         }

@@ -115,7 +115,7 @@ pub fn load(workspace: &Workspace, directory: &Path) -> ModuleConfig {
     }
 }
 
-fn is_override(path: &Path) -> bool {
+pub fn is_override(path: &Path) -> bool {
     let stem = path.file_name().and_then(|name| stem(name.to_str()?));
     stem.is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
 }

@@ -10,6 +10,7 @@ use super::files::load;
 use crate::engines::Workspace;
 use crate::engines::terraform::checkout::Checkouts;
 use crate::engines::terraform::environments::Listings;
+use crate::engines::terragrunt::Units;
 
 /// What the roots of a run find out once, by real paths.
 #[derive(Debug, Default)]
@@ -19,6 +20,7 @@ pub struct Modules {
     generators: Mutex<FxHashMap<PathBuf, bool>>,
     pub(in crate::engines::terraform) listings: Listings,
     pub(in crate::engines::terraform) checkouts: Checkouts,
+    pub(in crate::engines) units: Units,
 }
 
 impl Modules {

@@ -64,6 +64,27 @@ pub fn of(
     root: &ModuleConfig,
     selection: Selection,
 ) -> Environments {
+    let search = |gaps: &mut _| discover(workspace, directory, root, gaps);
+    among(workspace, directory, root, selection, search)
+}
+
+/// For a root whose tool names its variable files, so that none are searched for.
+pub fn without_search(
+    workspace: &Workspace,
+    directory: &Path,
+    root: &ModuleConfig,
+    selection: Selection,
+) -> Environments {
+    among(workspace, directory, root, selection, |_| Vec::new())
+}
+
+fn among(
+    workspace: &Workspace,
+    directory: &Path,
+    root: &ModuleConfig,
+    selection: Selection,
+    search: impl FnOnce(&mut Vec<Gap>) -> Vec<Vec<PathBuf>>,
+) -> Environments {
     let configured = &workspace.environments;
     let (shared, flags) = workspace
         .variables
@@ -77,7 +98,7 @@ pub fn of(
     let is_listed = !sets.is_empty();
     let mut gaps = Vec::new();
     if !is_listed {
-        sets = discover(workspace, directory, root, &mut gaps);
+        sets = search(&mut gaps);
     }
     let defaults = Defaults {
         decided: Arc::new(set_in(workspace, sets.iter().flatten())),

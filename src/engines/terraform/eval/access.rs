@@ -270,6 +270,11 @@ impl Evaluator<'_> {
                 self.mark(|marks| marks.doubtful = true);
                 self.symbols.input(&format!("{name}{step}"))
             }
+            Some(Origin::Output { root, path }) if path.len() < MAX_PATH_BYTES => {
+                self.mark(|marks| marks.doubtful = true);
+                self.symbols
+                    .output(root, format!("{path}{step}").trim_start_matches('.'))
+            }
             _ => self.doubt(&step, vec![whole.clone()]),
         }
     }

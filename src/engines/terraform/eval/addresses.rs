@@ -13,7 +13,7 @@ use crate::engines::terraform::recorded::Record;
 use crate::engines::terraform::syntax::Expr;
 use crate::engines::terraform::tree::Tree;
 use crate::engines::terraform::variables::Variables;
-use crate::model::{ModuleId, Symbols};
+use crate::model::ModuleId;
 
 #[derive(Clone)]
 pub struct CallAddress {
@@ -64,9 +64,9 @@ pub fn computed_addresses(
     if calls.is_empty() {
         return FxHashMap::default();
     }
-    let variables = &Variables::read(workspace, &tree.directory);
+    let variables = &Variables::of(workspace, tree);
     let record = &Record::default();
-    let symbols = Symbols::default();
+    let symbols = tree.symbols();
     let evaluator = Evaluator::new(
         Inputs {
             workspace,

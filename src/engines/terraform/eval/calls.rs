@@ -37,6 +37,9 @@ impl Evaluator<'_> {
                 _ => return self.apply_to_unknown_number(name, arguments, last),
             }
         }
+        if let Some(value) = self.ask_host(name, &mut arguments) {
+            return value;
+        }
         match (name, arguments.as_slice(), exprs.first()) {
             ("templatefile", [path, variables], _) => self.template_file(path, variables, scope),
             ("templatestring", [text, variables], Some(at)) => {

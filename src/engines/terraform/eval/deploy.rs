@@ -68,6 +68,10 @@ pub fn deploy(inputs: Inputs<'_>, builder: &mut Builder<'_>, reading: &mut Readi
             Loss::Error(problem) => inputs.workspace.coverage.unread(problem),
         }
     }
+    // After the losses, since no rule of this root reads an output.
+    if inputs.tree.gives_outputs() {
+        stack.states.outputs = evaluator.root_outputs();
+    }
     let Walk {
         instances,
         parts,
@@ -204,7 +208,7 @@ impl Walk<'_, '_> {
             None if record.is_exhaustive && item.key.kind == ItemKind::Resource => return,
             None => {
                 let arguments = Audited { written, member };
-                let objects = self.lifter.resource(lifted_type, &arguments);
+                let objects = self.lifter_for(item).resource(lifted_type, &arguments);
                 if item.key.kind != ItemKind::Resource && deferral::may_look_up(&objects) {
                     sources = deferral::sources_of_arguments(&arguments.written);
                 }
@@ -220,6 +224,21 @@ impl Walk<'_, '_> {
                 .extend(sources.map(|it| (self.instances.len(), it)));
             self.instances
                 .push(instance_of(member, node, provider, objects));
+        }
+    }
+
+    /// A file that is laid over the module brings its charts and manifests along.
+    fn lifter_for(&self, item: &Item) -> Lifter<'_> {
+        let Inputs {
+            workspace, tree, ..
+        } = self.evaluator.inputs;
+        let upper = tree.launch.as_ref().and_then(|it| it.laid_over.as_deref());
+        let holds_item = |upper: &&std::path::Path| {
+            workspace.sources.file(item.block.header.file).path.parent() == Some(upper)
+        };
+        Lifter {
+            directory: upper.filter(holds_item).unwrap_or(&tree.directory),
+            ..self.lifter
         }
     }
 

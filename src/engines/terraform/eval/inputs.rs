@@ -88,6 +88,7 @@ impl Evaluator<'_> {
         Some(match variables.get(&variable.key.name) {
             Some(Given::Written(expr)) => self.eval(expr, scope),
             Some(Given::Planned(value)) => value.clone(),
+            Some(Given::Input(value)) => self.passed_as_text(value, variable, constraint),
             Some(Given::Argument(text)) if constraint.is_none_or(is_primitive) => {
                 Value::text(text.as_str())
             }
@@ -98,6 +99,23 @@ impl Evaluator<'_> {
             None if variables.has_unknown_file => self.outside(ROOT_FRAME, variable.key.borrowed()),
             None => return None,
         })
+    }
+
+    /// A value that reaches Terraform as text, in JSON unless it is text already. The variable's
+    /// type decides whether that is parsed.
+    fn passed_as_text(&self, value: &Value, variable: &Item, constraint: Option<&Expr>) -> Value {
+        match (value, constraint.map(is_primitive)) {
+            (Value::List(_) | Value::Map(_), Some(true)) => {
+                self.apply("jsonencode", std::slice::from_ref(value))
+            }
+            (Value::Text(text), Some(false)) if text.raw().starts_with(['[', '{']) => {
+                match syntax::expression(text.raw(), variable.block.header) {
+                    Ok(expr) => self.eval(&expr, Scope::of(ROOT_FRAME)),
+                    Err(_) => self.outside(ROOT_FRAME, variable.key.borrowed()),
+                }
+            }
+            _ => value.clone(),
+        }
     }
 
     /// An empty default in a library is a placeholder for what a caller will give.

@@ -82,6 +82,10 @@ impl Budget {
         true
     }
 
+    pub fn has_reached_limit(&self) -> bool {
+        !self.reached.borrow().is_empty()
+    }
+
     fn reach(&self, limit: Limit) {
         self.reached.borrow_mut().insert(limit);
     }

@@ -15,7 +15,7 @@ use crate::catalogue;
 use crate::engines::terraform::functions::clean_path;
 use crate::model::{Gap, GapKind, Name, SymbolId, Value};
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Loss {
     Gap(Gap),
     Error(Problem),
@@ -31,6 +31,19 @@ pub struct Losses {
 }
 
 impl Losses {
+    /// For values that were worked out elsewhere.
+    pub fn with(pending: impl Iterator<Item = (SymbolId, Loss)>) -> Self {
+        Self {
+            by_symbol: RefCell::new(pending.collect()),
+            ..Self::default()
+        }
+    }
+
+    /// Those that count once a rule reads their symbol.
+    pub fn pending(&self) -> FxHashMap<SymbolId, Loss> {
+        self.by_symbol.take()
+    }
+
     pub fn add(&self, gap: Gap) {
         self.found.borrow_mut().push(Loss::Gap(gap));
     }

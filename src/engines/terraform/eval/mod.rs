@@ -15,12 +15,14 @@ mod expr;
 mod fields;
 mod files;
 mod guards;
+mod host;
 mod inputs;
 mod instances;
 mod limits;
 mod losses;
 mod memo;
 mod operators;
+mod outputs;
 mod parts;
 mod providers;
 mod repeats;
@@ -40,10 +42,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use addresses::{CallAddress, computed_addresses};
 pub use deploy::deploy;
+pub use host::{Calculated, Calculator, Host};
 use instances::Expansion;
 use limits::Budget;
+pub use losses::Loss;
 use losses::Losses;
 use memo::{Evaluated, Memo, Part, Progress, Task};
+pub use outputs::outputs;
 use repeats::{NOTHING_READ, Remembered, Site};
 use scope::{Frame, FrameId, Member, Scope};
 
@@ -71,6 +76,7 @@ pub struct Inputs<'a> {
 struct Evaluator<'a> {
     inputs: Inputs<'a>,
     symbols: &'a Symbols,
+    host: Option<&'a dyn Host>,
     budget: Budget,
     marks: Cell<Marks>,
     memo: RefCell<Memo>,
@@ -105,16 +111,18 @@ struct Marks {
 
 impl<'a> Evaluator<'a> {
     fn new(inputs: Inputs<'a>, symbols: &'a Symbols) -> Self {
+        let launch = inputs.tree.launch.as_deref();
         Self {
             inputs,
             symbols,
+            host: launch.map(|launch| launch as &dyn Host),
             budget: Budget::new(inputs.tree),
             marks: Cell::default(),
             memo: RefCell::default(),
             remembered: RefCell::default(),
             outermost_read: Cell::new(NOTHING_READ),
             ignores_defaults: Cell::new(false),
-            losses: Losses::default(),
+            losses: Losses::with(launch.iter().flat_map(|it| it.losses.iter().cloned())),
             postponed: RefCell::default(),
             frames: RefCell::new(vec![Rc::new(Frame {
                 module: ROOT,

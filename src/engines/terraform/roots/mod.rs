@@ -14,7 +14,7 @@ use self::scan::Scan;
 use super::config::files;
 use super::tree::{Planned, Tree, local_source};
 use crate::base::problem::Problem;
-use crate::engines::Workspace;
+use crate::engines::{Workspace, terragrunt};
 use crate::model::coverage::Coverage;
 use crate::model::{Gap, GapKind};
 
@@ -27,11 +27,14 @@ const IGNORED: &str =
     "Git ignores it. Name it to audit it, or list it under `exclude` in graph-audit.toml.";
 
 /// What the files of a directory say about its place in the repository.
+#[derive(Default)]
 struct Candidate {
     /// The real paths of the local modules that it calls.
     calls: Vec<PathBuf>,
     /// It has a backend or variable files, which only a root can use.
     is_deployed: bool,
+    /// Its backend says where its state is, and does not leave that to a tool.
+    has_own_state: bool,
     has_provider: bool,
 }
 
@@ -41,14 +44,16 @@ struct Candidate {
 /// What the scan passes over goes into the workspace's coverage.
 pub fn find_roots(workspace: &Workspace, directory: &Path) -> Result<Vec<PathBuf>, Problem> {
     let scan = Scan::of(workspace, directory);
-    if scan.directories.is_empty() {
+    let units = terragrunt::find_units(workspace, &scan.terragrunt);
+    if scan.directories.is_empty() && units.is_empty() {
         return Err(nothing_in(workspace, directory, &scan));
     }
-    let candidates: BTreeMap<_, _> = scan
+    let mut candidates: BTreeMap<_, _> = scan
         .directories
         .par_iter()
         .map(|path| (path.as_path(), Candidate::read(workspace, path)))
         .collect();
+    add_units(&units, &mut candidates);
     let mut roots = evident_roots(directory, &candidates);
     let mut covered = BTreeSet::new();
     for root in &roots {
@@ -64,6 +69,20 @@ pub fn find_roots(workspace: &Workspace, directory: &Path) -> Result<Vec<PathBuf
     report_ignored(workspace, &scan, &covered);
     roots.sort();
     Ok(roots.into_iter().map(Path::to_owned).collect())
+}
+
+/// A unit is deployed, and uses its module as a caller does.
+fn add_units<'a>(units: &'a [terragrunt::Found], candidates: &mut BTreeMap<&'a Path, Candidate>) {
+    for used in units.iter().flat_map(|unit| &unit.uses) {
+        if let Some(module) = candidates.get_mut(used.as_path()) {
+            module.is_deployed = module.has_own_state;
+        }
+    }
+    for unit in units {
+        let candidate = candidates.entry(&unit.directory).or_default();
+        candidate.is_deployed = true;
+        candidate.calls.extend_from_slice(&unit.uses);
+    }
 }
 
 fn evident_roots<'a>(top: &Path, candidates: &BTreeMap<&'a Path, Candidate>) -> Vec<&'a Path> {
@@ -132,12 +151,18 @@ impl Candidate {
                 .collect(),
             None => computed_calls(workspace, directory),
         };
-        let mut settings = blocks("terraform").flat_map(|block| &block.body.blocks);
+        let settings = blocks("terraform").flat_map(|block| &block.body.blocks);
+        let backends: Vec<_> = settings
+            .filter(|it| it.kind == "backend" || it.kind == "cloud")
+            .collect();
         let is_variable_file = |name: &String| name.trim_end_matches(".json").ends_with(".tfvars");
         Self {
             calls,
-            is_deployed: settings.any(|block| block.kind == "backend" || block.kind == "cloud")
+            is_deployed: !backends.is_empty()
                 || files::names_in(directory).is_ok_and(|names| names.iter().any(is_variable_file)),
+            has_own_state: backends
+                .iter()
+                .any(|it| !it.body.attributes.is_empty() || !it.body.blocks.is_empty()),
             has_provider: blocks("provider").next().is_some(),
         }
     }

@@ -8,12 +8,18 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 
 use crate::base::git;
 use crate::base::source::{is_tagged_cache, repository_root};
-use crate::engines::Workspace;
 use crate::engines::terraform::config::files;
+use crate::engines::{Workspace, terragrunt};
 use crate::model::{Gap, GapKind};
 
 /// They hold copies of other people's code, which is read where a root calls it.
-const CACHES: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
+const CACHES: [&str; 5] = [
+    ".git",
+    ".terraform",
+    ".terragrunt-cache",
+    ".terragrunt-stack",
+    "node_modules",
+];
 
 const UNREADABLE: &str = "Make it readable, or list it under `exclude` in graph-audit.toml.";
 const LEADS_OUT: &str = "The link leads out of the repository. Name the directory to \
@@ -31,13 +37,12 @@ pub struct Project {
     pub remedy: &'static str,
 }
 
-const TERRAGRUNT: Project = Project {
-    marker: "terragrunt.hcl",
+const TERRAGRUNT_JSON: Project = Project {
+    marker: "terragrunt.hcl.json",
     kind: GapKind::TerragruntUnit,
-    noun: "a Terragrunt unit",
-    remedy: "In each unit, run `terragrunt plan -out=tfplan && terragrunt show -json \
-        tfplan > plan.json`, and name \
-             those plans.",
+    noun: "a Terragrunt unit in JSON",
+    remedy: "A unit in JSON is not read. Run `terragrunt plan -out=tfplan && terragrunt show \
+        -json tfplan > plan.json` there, and name that plan.",
 };
 const PULUMI: Project = Project {
     marker: "Pulumi.yaml",
@@ -52,16 +57,8 @@ const HELMFILE: Project = Project {
     noun: "a Helmfile",
     remedy: "The order of a Helmfile's releases is not read. Check their `needs` yourself.",
 };
-const PROJECTS: [Project; 9] = [
-    TERRAGRUNT,
-    Project {
-        marker: "terragrunt.hcl.json",
-        ..TERRAGRUNT
-    },
-    Project {
-        marker: "terragrunt.stack.hcl",
-        ..TERRAGRUNT
-    },
+const PROJECTS: [Project; 7] = [
+    TERRAGRUNT_JSON,
     HELMFILE,
     Project {
         marker: "helmfile.yaml.gotmpl",
@@ -94,6 +91,8 @@ pub struct Scan {
     /// Those whose Terraform files git ignores and does not track, each with the outermost ignored
     /// directory.
     pub ignored: BTreeMap<PathBuf, PathBuf>,
+    /// The files of Terragrunt's units and stacks.
+    pub terragrunt: BTreeSet<PathBuf>,
     pub first_project: Option<&'static Project>,
 }
 
@@ -173,6 +172,11 @@ impl Walk<'_> {
                     self.gitignore.outermost(directory, self.top),
                 );
             }
+        }
+        if terragrunt::is_file_name(name)
+            && (directory == self.top || !self.gitignore.ignores(file))
+        {
+            self.scan.terragrunt.insert(file.to_owned());
         }
         if let Some(project) = PROJECTS
             .iter()

@@ -86,6 +86,34 @@ pub fn template(text: &str, at: Span) -> Result<Box<[TemplatePart]>, SyntaxError
     any_template(text, Spans::All(at)).map_err(|failure| failure.into_error(Spans::All(at)))
 }
 
+/// Configuration or variables that a tool writes, as `name`. Every span is `at`, in `source`.
+pub fn generated(
+    name: &str,
+    text: &str,
+    source: &Arc<SourceFile>,
+    at: Span,
+) -> Result<ParsedFile, SyntaxError> {
+    let spans = Spans::All(at);
+    let (body, dialect) = match (name.contains(".tfvars"), name.ends_with(".json")) {
+        (true, true) => (json::variables(text, spans), Dialect::Json),
+        (false, true) => (json::configuration(text, spans), Dialect::Json),
+        (true, false) => (lower::file(text, spans), Dialect::Neutral),
+        (false, false) => {
+            let normalize = |body| normalize::configuration(body, Dialect::Current);
+            (
+                lower::file(text, spans).and_then(normalize),
+                Dialect::Current,
+            )
+        }
+    };
+    Ok(ParsedFile {
+        source: source.clone(),
+        body: body.map_err(|failure| failure.into_error(spans))?,
+        dialect,
+        current_error: None,
+    })
+}
+
 fn any_template(text: &str, spans: Spans) -> Parsed<Box<[TemplatePart]>> {
     let native = lower::template(text, spans);
     if native.is_err() && fallback::has_directive(text) {

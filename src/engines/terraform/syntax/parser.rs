@@ -16,6 +16,7 @@ pub struct Parser {
     configurations: Cache<ParsedFile>,
     variables: Cache<ParsedFile>,
     templates: Cache<[TemplatePart]>,
+    bodies: Cache<Body>,
 }
 
 impl Parser {
@@ -29,6 +30,13 @@ impl Parser {
     pub fn variables(&self, source: &Arc<SourceFile>) -> Result<Arc<ParsedFile>, SyntaxError> {
         self.variables
             .get(source, |spans| variables(source, spans).map(Arc::new))
+    }
+
+    /// Another tool's file, in which no block has a meaning yet.
+    pub fn body(&self, source: &Arc<SourceFile>) -> Result<Arc<Body>, SyntaxError> {
+        self.bodies.get(source, |spans| {
+            lower::file(&source.text, spans).map(Arc::new)
+        })
     }
 
     /// A file for `templatefile` or `template_file`.
