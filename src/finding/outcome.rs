@@ -9,7 +9,7 @@ use crate::Severity;
 use crate::base::problem::Problem;
 use crate::base::source::Place;
 use crate::model::coverage::Extent;
-use crate::model::{Environment, Gap, Stack, Target};
+use crate::model::{Environment, Gap, NodeId, Stack, Target};
 
 /// One target in one of its environments, read and judged.
 #[derive(Debug)]
@@ -63,6 +63,18 @@ impl Audited {
 pub struct Cause {
     pub text: String,
     pub place: Option<Place>,
+    pub removed: Option<RemovedEdge>,
+}
+
+/// An entry of `depends_on` that a change removed, while both of its ends stayed.
+#[derive(Debug)]
+pub struct RemovedEdge {
+    pub from: NodeId,
+    pub to: NodeId,
+    /// The supplier that it led to.
+    pub supplier: NodeId,
+    /// As it was written.
+    pub entry: String,
 }
 
 /// What `--since` compared the run with.

@@ -10,6 +10,7 @@ use super::advice::{self, Adviser};
 use super::choose::Choice;
 use super::harm::KnownHarms;
 use super::job::Job;
+use super::leads::{self, Served};
 use super::risk::Risk;
 use super::routes::{Form, Route};
 use super::splice::{Change, Patch, Unit};
@@ -80,6 +81,8 @@ struct Describer<'a> {
     patch: &'a Patch,
     /// The links whose first change is to each unit.
     by_unit: FxHashMap<Unit, Vec<usize>>,
+    /// What the findings that share some links need.
+    served: FxHashMap<Vec<usize>, BTreeSet<Served>>,
     shared: FxHashMap<FixIdentity, Arc<Fix>>,
 }
 
@@ -94,17 +97,29 @@ impl<'a> Describer<'a> {
                     .push(index);
             }
         }
-        Self {
+        let mut describer = Self {
             job,
             harms,
             choice,
             patch,
             by_unit,
+            served: FxHashMap::default(),
             shared: FxHashMap::default(),
+        };
+        for (index, (request, answer)) in job.requests.iter().zip(&choice.answers).enumerate() {
+            if let Some(links) = describer.links_of(index) {
+                let own = answer.own.and_then(|own| request.routes.get(own.route));
+                describer.served.entry(links).or_default().insert(Served {
+                    prerequisite: request.prerequisite,
+                    supplier: own.map_or(request.prerequisite, |route| route.supplier),
+                });
+            }
         }
+        describer
     }
 
-    fn fix(&mut self, request: usize) -> Option<Arc<Fix>> {
+    /// The links that a request's fix holds.
+    fn links_of(&self, request: usize) -> Option<Vec<usize>> {
         let mut links = Vec::new();
         for &index in &self.choice.answers.get(request)?.support {
             let Some(link) = &self.choice.links[index] else {
@@ -117,9 +132,11 @@ impl<'a> Describer<'a> {
         }
         links.sort_unstable();
         links.dedup();
-        if links.is_empty() {
-            return None;
-        }
+        (!links.is_empty()).then_some(links)
+    }
+
+    fn fix(&mut self, request: usize) -> Option<Arc<Fix>> {
+        let links = self.links_of(request)?;
         let provider_route = if self.job.options.prefer_depends_on {
             self.safe_provider_route(request)
         } else {
@@ -138,7 +155,11 @@ impl<'a> Describer<'a> {
             .iter()
             .filter_map(|&link| self.choice.links[link].as_deref())
             .collect();
-        let fix = Arc::new(self.describe(&links, hazard, provider_route));
+        let mut fix = self.describe(&links, hazard, provider_route);
+        if let Some(served) = self.served.get(&identity.links) {
+            fix.summary += &leads::sentences(&self.job.audited.stack, &links, served);
+        }
+        let fix = Arc::new(fix);
         self.shared.insert(identity, fix.clone());
         Some(fix)
     }

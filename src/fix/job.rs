@@ -86,11 +86,12 @@ impl<'a> Job<'a> {
 
     fn add_request(&mut self, router: &Router, found: &'a Hazard) {
         let hazard = self.supply.oriented(found);
-        let mut routes = router.routes(&hazard);
+        let removed = self.audited.cause(found).and_then(|it| it.removed.as_ref());
+        let mut routes = router.routes(&hazard, removed);
         routes.retain(|route| !self.supply.starves(&hazard, route.from));
         let provider_route = routes
-            .first()
-            .filter(|route| route.form == Form::Provider)
+            .iter()
+            .find(|route| route.form == Form::Provider)
             .cloned();
         if self.options.prefer_depends_on {
             routes.sort_by_key(|route| route.form == Form::Provider);

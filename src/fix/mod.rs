@@ -25,6 +25,7 @@ mod generated;
 mod harm;
 mod interrupt;
 mod job;
+mod leads;
 mod planner;
 mod repository;
 mod risk;

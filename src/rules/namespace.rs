@@ -54,7 +54,10 @@ struct Tenant<'a> {
     site: Site<'a>,
     namespace: Name,
     certain: bool,
+    /// It is a release, or an object of its chart.
     is_release: bool,
+    /// Helm keeps its record of the release in this namespace.
+    holds_record: bool,
     creates_namespace: bool,
     /// Says for how long the provider tries again, if it does.
     retry_remark: Option<&'static str>,
@@ -138,6 +141,7 @@ fn tenants<'a>(inventory: &Inventory<'a>) -> impl Iterator<Item = Tenant<'a>> {
         namespace: inventory.release_namespace(release),
         certain: true,
         is_release: true,
+        holds_record: true,
         creates_namespace: inventory.creates_namespace(release),
         retry_remark: None,
     });
@@ -152,6 +156,7 @@ fn tenants<'a>(inventory: &Inventory<'a>) -> impl Iterator<Item = Tenant<'a>> {
             namespace,
             certain: kube.certain,
             is_release: kube.in_chart(),
+            holds_record: false,
             creates_namespace: false,
             retry_remark: inventory.retry(kube).map(|retry| retry.remark),
         })
@@ -264,7 +269,7 @@ fn need_namespace<'a>(
         && inventory
             .release_of(best.site)
             .is_some_and(|release| release.creates_namespace);
-    let phases = if tenant.is_release && best.is_declared() {
+    let phases = if tenant.holds_record && best.is_declared() {
         Phases::Both
     } else {
         Phases::Create
@@ -301,7 +306,7 @@ fn explanation(tenant: &Tenant<'_>, supplier: Supplier<'_>, name: &str) -> Expla
     let mut explanation = explain_missing(name).with_remark(tenant.retry_remark);
     if !supplier.is_declared() {
         explanation.subject = format!("the release that creates the namespace `{name}`");
-    } else if tenant.is_release {
+    } else if tenant.holds_record {
         explanation.remarks.push(LEFT_BEHIND.to_owned());
     }
     explanation

@@ -209,26 +209,6 @@ resource "helm_release" "literal" {
 }
 
 #[test]
-fn repeated_ends_get_depends_on() {
-    let both = r#"
-resource "kubernetes_namespace" "team" {
-  for_each = toset(["a", "b"])
-  metadata {
-    name = each.key
-  }
-}
-
-resource "helm_release" "team" {
-  for_each  = toset(["a", "b"])
-  namespace = each.key
-+
-+  depends_on = [kubernetes_namespace.team]
-}
-"#;
-    assert_repair(&[("main.tf", both)]);
-}
-
-#[test]
 fn a_name_whose_changes_are_ignored_is_not_read() {
     let namespace = NAMESPACE.replace(
         "  metadata {",

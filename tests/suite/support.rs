@@ -80,6 +80,16 @@ impl Project {
         fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    /// Commits all files, in a repository that is made if need be.
+    pub fn commit(&self) {
+        let commit = "-c user.name=test -c user.email=test@example.com commit -qm step";
+        for arguments in ["init -q", "add -A", commit] {
+            let mut git = std::process::Command::new("git");
+            git.args(arguments.split(' ')).current_dir(self.path());
+            assert!(git.status().unwrap().success());
+        }
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Outcome {
         self.pipe(b"", arguments)
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::adoption::enclosing;
 use crate::adoption::moves::Moves;
 use crate::base::source::Sources;
-use crate::finding::{Cause, Hazard};
+use crate::finding::{Cause, Hazard, RemovedEdge};
 use crate::graph;
 use crate::model::{Edge, Module, Node, NodeId, NodeKind, Reason, Stack};
 
@@ -18,6 +18,15 @@ pub struct Change<'a> {
     moves: &'a Moves,
     /// From a node of `now` to the same in `old`.
     former: FxHashMap<NodeId, NodeId>,
+}
+
+#[derive(Clone, Copy)]
+struct LostEdge {
+    /// An edge of the old graph.
+    edge: EdgeIndex,
+    /// Its start, and the supplier that it led to, as they are now.
+    from: NodeId,
+    supplier: NodeId,
 }
 
 impl<'a> Change<'a> {
@@ -51,11 +60,15 @@ impl<'a> Change<'a> {
         self.former.get(&node).copied()
     }
 
-    /// The edges that ordered a pair before the change.
-    fn old_path(&self, hazard: &Hazard) -> Option<Vec<EdgeIndex>> {
+    /// A supplier that the dependent waited for before the change, and the edges that led there.
+    fn old_path(&self, hazard: &Hazard) -> Option<(NodeId, Vec<EdgeIndex>)> {
         let from = self.former(hazard.dependent)?;
-        let to = self.former(hazard.prerequisite?)?;
-        graph::path(&self.old.graph, from, to, |edge| orders(edge, hazard))
+        let mut suppliers = hazard.prerequisite.iter().chain(&hazard.alternatives);
+        suppliers.find_map(|&supplier| {
+            let to = self.former(supplier)?;
+            let path = graph::path(&self.old.graph, from, to, |edge| orders(edge, hazard))?;
+            Some((supplier, path))
+        })
     }
 
     pub fn cause(&self, hazard: &Hazard) -> Option<Cause> {
@@ -65,19 +78,18 @@ impl<'a> Change<'a> {
                 .find_map(|node| self.bump_around(node))
         };
         match self.lost_edge(hazard) {
-            Some((from, edge)) if self.is_written_by_user(edge) => Some(self.removal(from, edge)),
-            lost => bump().or_else(|| lost.map(|(from, edge)| self.removal(from, edge))),
+            Some(lost) if self.is_written_by_user(lost.edge) => Some(self.removal(lost)),
+            lost => bump().or_else(|| Some(self.removal(lost?))),
         }
     }
 
-    /// The last hop of the old path whose start the dependent still reaches, with that start as it
-    /// is now.
-    fn lost_edge(&self, hazard: &Hazard) -> Option<(NodeId, EdgeIndex)> {
-        let path = self.old_path(hazard)?;
+    /// The last hop of the old path whose start the dependent still reaches.
+    fn lost_edge(&self, hazard: &Hazard) -> Option<LostEdge> {
+        let (supplier, path) = self.old_path(hazard)?;
         let reached = graph::reachable(&self.now.graph, hazard.dependent, |edge| {
             orders(edge, hazard)
         });
-        if reached.contains(&hazard.prerequisite?) {
+        if reached.contains(&supplier) {
             return None;
         }
         let mut reached: Vec<_> = reached.into_iter().chain([hazard.dependent]).collect();
@@ -86,9 +98,14 @@ impl<'a> Change<'a> {
             .into_iter()
             .filter_map(|node| Some((self.former(node)?, node)))
             .collect();
-        path.into_iter()
-            .rev()
-            .find_map(|edge| Some((*reached.get(&self.old.graph.edge_endpoints(edge)?.0)?, edge)))
+        path.into_iter().rev().find_map(|edge| {
+            let from = *reached.get(&self.old.graph.edge_endpoints(edge)?.0)?;
+            Some(LostEdge {
+                from,
+                edge,
+                supplier,
+            })
+        })
     }
 
     fn is_written_by_user(&self, edge: EdgeIndex) -> bool {
@@ -104,7 +121,26 @@ impl<'a> Change<'a> {
         is_own_node && !is_same_module && (module.editable || module.parent.is_none())
     }
 
-    fn removal(&self, from: NodeId, edge: EdgeIndex) -> Cause {
+    /// `None` unless it stood in a `depends_on`, and what it named still has that address.
+    fn restorable(&self, lost: LostEdge) -> Option<RemovedEdge> {
+        let edge = self.old.graph[lost.edge];
+        let span = edge.span.filter(|_| edge.reason == Reason::DependsOn)?;
+        let (_, old_target) = self.old.graph.edge_endpoints(lost.edge)?;
+        let is_target = |&node: &NodeId| {
+            self.former(node) == Some(old_target)
+                && self.now.graph[node].address == self.old.graph[old_target].address
+        };
+        let file = self.old_sources.file(span.file);
+        Some(RemovedEdge {
+            from: lost.from,
+            to: self.now.graph.node_indices().find(is_target)?,
+            supplier: lost.supplier,
+            entry: file.slice(span).trim_matches('"').to_owned(),
+        })
+    }
+
+    fn removal(&self, lost: LostEdge) -> Cause {
+        let LostEdge { from, edge, .. } = lost;
         let Edge { reason, span, .. } = self.old.graph[edge];
         let to = self
             .old
@@ -129,6 +165,7 @@ impl<'a> Change<'a> {
         Cause {
             text,
             place: from.place.clone(),
+            removed: self.restorable(lost),
         }
     }
 
@@ -165,6 +202,7 @@ impl<'a> Change<'a> {
             Some(Cause {
                 text,
                 place: self.now.graph[module.call?].place.clone(),
+                removed: None,
             })
         };
         called

@@ -4,15 +4,13 @@
 //! The proof follows the reference's own definition until it meets the expression. So the reference
 //! keeps every edge that the expression had, and is known at plan time whenever the expression was.
 
+use super::same::{Pairing, unwrapped};
 use super::{Code, Scope, Site};
-use crate::engines::terraform::syntax::{Dialect, Expr, ExprKind, Step, TemplatePart};
+use crate::engines::terraform::syntax::{Dialect, Expr, ExprKind, Step};
 use crate::model::ModuleId;
 
 /// How many definitions a proof may follow.
 const MAX_HOPS: usize = 16;
-
-/// Functions whose result differs from call to call.
-const IMPURE: [&str; 3] = ["bcrypt", "timestamp", "uuid"];
 
 /// An argument, perhaps in nested blocks.
 pub struct Field<'a> {
@@ -51,15 +49,27 @@ impl Code<'_> {
         scopes.into_iter().filter_map(field).collect()
     }
 
-    /// The fields of a resource that a reference can read, and that hold what the configuration
-    /// says.
+    /// The `configured_fields` of a resource that a reference can read without an index.
     pub fn readable_fields<'s>(
         &self,
         module: ModuleId,
         site: &'s Site,
         path: &[&'s str],
     ) -> Vec<Field<'s>> {
-        if site.block().kind != "resource" || !self.is_single(module, site) || ignores(site, path) {
+        if !self.is_single(module, site) {
+            return Vec::new();
+        }
+        self.configured_fields(module, site, path)
+    }
+
+    /// The fields of a resource that hold what the configuration says.
+    pub fn configured_fields<'s>(
+        &self,
+        module: ModuleId,
+        site: &'s Site,
+        path: &[&'s str],
+    ) -> Vec<Field<'s>> {
+        if site.block().kind != "resource" || ignores(site, path) {
             return Vec::new();
         }
         let mut fields = self.fields(module, site, path);
@@ -67,6 +77,23 @@ impl Code<'_> {
             fields.retain(|field| !field.in_object);
         }
         fields
+    }
+
+    /// How the instances of two blocks of a module belong together, if both repeat in the same way.
+    pub fn pairing(&self, module: ModuleId, a: &Site, b: &Site) -> Option<Pairing> {
+        if self.is_legacy(module) || b.block().kind == "provider" {
+            return None;
+        }
+        let shared = |name: &'static str| {
+            let own = self.fields(module, a, &[name]).pop()?.value;
+            let other = self.fields(module, b, &[name]).pop()?.value;
+            Pairing::Apart.same(own, other).then_some(own)
+        };
+        match shared("for_each").map(|keys| &unwrapped(keys).kind) {
+            Some(ExprKind::Call { name, .. }) if name == "toset" => Some(Pairing::ByElement),
+            Some(_) => Some(Pairing::ByKey),
+            None => shared("count").map(|_| Pairing::ByCount),
+        }
     }
 
     /// Whether a resource or call has exactly one instance.
@@ -98,9 +125,9 @@ impl Code<'_> {
                 self.definition(*module, unwrapped(expr), user)
             });
         let is_literal = wanted.as_text().is_some();
-        definitions
-            .take(MAX_HOPS)
-            .any(|(module, expr)| (module == user || is_literal) && same(&expr, wanted))
+        definitions.take(MAX_HOPS).any(|(module, expr)| {
+            (module == user || is_literal) && Pairing::Apart.same(&expr, wanted)
+        })
     }
 
     /// What a reference stands for. The variables of `user` stay open, since its callers choose
@@ -209,70 +236,4 @@ fn spell(steps: &[Step]) -> Option<(Vec<&str>, String)> {
         }
     }
     Some((names, spelled))
-}
-
-/// `"${x}"` is `x`.
-fn unwrapped(mut expr: &Expr) -> &Expr {
-    while let ExprKind::Template(parts) = &expr.kind
-        && let [TemplatePart::Value(inner)] = &**parts
-    {
-        expr = inner;
-    }
-    expr
-}
-
-/// Whether two expressions of one module are the same, layout aside. Forms that names seldom use
-/// never are.
-fn same(a: &Expr, b: &Expr) -> bool {
-    use ExprKind::*;
-    match (&unwrapped(a).kind, &unwrapped(b).kind) {
-        (Text(a), Text(b)) => a == b,
-        (Bool(a), Bool(b)) => a == b,
-        (Number(a), Number(b)) => a == b,
-        (Template(a), Template(b)) => pairwise(a, b, same_part),
-        (Path(a, a_steps), Path(b, b_steps)) => {
-            a == b
-                && !matches!(a.as_str(), "each" | "count" | "self")
-                && pairwise(a_steps, b_steps, same_step)
-        }
-        (Conditional(a), Conditional(b)) => pairwise(&**a, &**b, same),
-        (Binary(a, a_operands), Binary(b, b_operands)) => {
-            a == b && pairwise(&**a_operands, &**b_operands, same)
-        }
-        (
-            Call {
-                name,
-                arguments,
-                expand_last: false,
-            },
-            Call {
-                name: b,
-                arguments: b_arguments,
-                expand_last: false,
-            },
-        ) => {
-            name == b && !IMPURE.contains(&name.as_str()) && pairwise(arguments, b_arguments, same)
-        }
-        _ => false,
-    }
-}
-
-fn same_part(a: &TemplatePart, b: &TemplatePart) -> bool {
-    match (a, b) {
-        (TemplatePart::Text(a), TemplatePart::Text(b)) => a == b,
-        (TemplatePart::Value(a), TemplatePart::Value(b)) => same(a, b),
-        _ => false,
-    }
-}
-
-fn same_step(a: &Step, b: &Step) -> bool {
-    match (a, b) {
-        (Step::Attribute(a), Step::Attribute(b)) => a == b,
-        (Step::Index(a), Step::Index(b)) => same(a, b),
-        _ => false,
-    }
-}
-
-fn pairwise<T>(a: &[T], b: &[T], same: impl Fn(&T, &T) -> bool) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
 }

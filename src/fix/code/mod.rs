@@ -4,18 +4,20 @@
 mod directory;
 mod equal;
 mod flags;
+mod same;
 mod site;
 
 use std::cell::{OnceCell, RefCell};
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashMap;
 
 use self::directory::Directory;
+pub use self::same::Pairing;
 pub use self::site::{Scope, Site};
 use super::repository::{Repository, Surroundings};
 use super::write::is_download;
@@ -31,6 +33,12 @@ const TEST_ENDINGS: [&str; 4] = [
     ".tofutest.hcl",
     ".tofutest.json",
 ];
+
+/// `terraform test -test-directory` may name any directory. People keep theirs this close.
+const MAX_TEST_DEPTH: usize = 4;
+
+/// Where a module's repository keeps the roots that only show or try it.
+const SAMPLE_DIRECTORIES: [&str; 5] = ["example", "examples", "fixtures", "test", "tests"];
 
 /// Directories are shared by all roots and calls.
 pub type Directories = RefCell<FxHashMap<PathBuf, Rc<Directory>>>;
@@ -137,24 +145,35 @@ impl<'a> Code<'a> {
             .collect()
     }
 
-    /// Whether a file of `terraform test`, in a module or in the root, may hold a text.
+    /// Whether a file of `terraform test`, in or below a module or the root, may hold a text.
     pub fn tests_mention(&self, module: ModuleId, text: &str) -> bool {
+        let may_mention = |entry: Result<DirEntry, ignore::Error>| {
+            let Ok(entry) = entry else { return true };
+            let name = entry.file_name().to_string_lossy();
+            let read = || self.workspace.sources.read(entry.path()).ok();
+            TEST_ENDINGS.iter().any(|ending| name.ends_with(ending))
+                && read().is_none_or(|file| file.text.contains(text))
+        };
         let homes = [module, ModuleId::default()].into_iter();
-        let directories = homes
-            .filter_map(|it| self.stack.module(it).directory.as_deref())
-            .flat_map(|home| [home.to_owned(), home.join("tests")]);
-        let entries = directories.filter_map(|it| fs::read_dir(it).ok()).flatten();
-        entries
-            .filter_map(|entry| Some(entry.ok()?.path()))
-            .filter(|path| {
-                TEST_ENDINGS
-                    .iter()
-                    .any(|it| path.to_string_lossy().ends_with(it))
-            })
-            .any(|path| {
-                let file = self.workspace.sources.read(&path);
-                file.ok().is_none_or(|file| file.text.contains(text))
-            })
+        let mut homes = homes.filter_map(|it| self.stack.module(it).directory.as_deref());
+        homes.any(|home| {
+            let mut search = WalkBuilder::new(home);
+            search
+                .standard_filters(false)
+                .hidden(true)
+                .max_depth(Some(MAX_TEST_DEPTH));
+            search.build().any(may_mention)
+        })
+    }
+
+    /// Whether the root is only an example or a test of a module.
+    pub fn is_under_test(&self, module: ModuleId) -> bool {
+        let directory = |module| self.stack.module(module).directory.as_deref();
+        let (Some(own), Some(root)) = (directory(module), directory(ModuleId::default())) else {
+            return false;
+        };
+        let mut below_both = root.ancestors().take_while(|it| !own.starts_with(it));
+        below_both.any(|it| SAMPLE_DIRECTORIES.iter().any(|name| it.ends_with(name)))
     }
 
     /// Whether a directory declares the block that has this address.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::calls::Calls;
 use super::edit::{BlockEdit, append};
+use super::equal::Written;
 use super::walk::Through;
 use super::{Argument, Form, Pair, Route, Router, Wording};
 use crate::base::source::Span;
@@ -120,8 +121,14 @@ impl Router<'_> {
             site,
             name: self.input_name(pair.waiter),
         };
-        let equal =
-            |value| self.equal_reference(pair.supplier, hint.in_prerequisite, caller, value);
+        let equal = |value| {
+            let written = Written {
+                module: caller,
+                site,
+                value,
+            };
+            self.equal_reference(pair.supplier, hint.in_prerequisite, written)
+        };
         if site.argument(place.name).is_some() {
             let value = self.code.fields(caller, site, &[place.name]).pop()?.value;
             return self.replace(Form::Reference, pair, place, value, &equal(value)?);
@@ -174,7 +181,7 @@ impl Router<'_> {
         let name = format!("wait_for_{}", rule.replace('-', "_"));
         let Some(crossing) = self
             .crossing(pair)
-            .filter(|crossing| !self.code.is_legacy(crossing.caller))
+            .filter(|it| !self.code.is_legacy(it.caller) && !self.code.is_under_test(it.called))
         else {
             return Vec::new();
         };
@@ -264,11 +271,7 @@ impl Router<'_> {
             ..pair
         };
         let references = self.references(pair.supplier, crossing.caller);
-        let risk = if calls.may_read_data.contains(&crossing.called) {
-            Some(Risk::DependsOnInCall)
-        } else {
-            None
-        };
+        let risk = self.risk_in_call(crossing.called);
         let routes = references.iter().filter_map(|reference| {
             self.depend(Form::ModuleDependsOn, pair, crossing.node, reference)
         });
@@ -278,6 +281,12 @@ impl Router<'_> {
                 ..route
             })
             .collect()
+    }
+
+    /// What `depends_on` on the call of a module may do besides ordering it.
+    pub(super) fn risk_in_call(&self, called: ModuleId) -> Option<Risk> {
+        let may_read_data = self.calls().may_read_data.contains(&called);
+        may_read_data.then_some(Risk::DependsOnInCall)
     }
 
     fn calls(&self) -> &Calls {

@@ -5,6 +5,7 @@
 
 mod calls;
 mod edit;
+mod equal;
 mod input;
 mod lookup;
 mod output;
@@ -23,9 +24,10 @@ use super::code::{Code, Site};
 use super::risk::Risk;
 use super::splice::{Action, Change};
 
-use crate::finding::{Hazard, Remedy, SameValue};
+use crate::finding::{Hazard, Remedy, RemovedEdge, SameValue};
 use crate::model::{ModuleId, NodeId, NodeKind};
 use edit::BlockEdit;
+use equal::Written;
 use reference::Reference;
 
 /// How many suppliers of one need are tried.
@@ -35,13 +37,16 @@ const MAX_SUPPLIERS: usize = 4;
 /// risk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
+    /// The `depends_on` that the change under review removed.
+    Restored,
     /// Any edit that makes the provider configuration wait.
     Provider,
-    /// `depends_on` on an output that the dependent reads.
-    Output,
     /// A reference in place of an equal value.
     Reference,
+    /// `depends_on` on an output that the dependent reads.
+    Output,
     DependsOn,
+    ModuleDependsOn,
     /// An edge through an input that the dependent reads, and that has to do with the prerequisite.
     Input,
     /// A variable that only carries the edge.
@@ -50,7 +55,6 @@ pub enum Form {
     UnrelatedInput,
     /// A setting that is no edge.
     MountToken,
-    ModuleDependsOn,
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +111,7 @@ impl<'a> Router<'a> {
         }
     }
 
-    pub fn routes(&self, hazard: &Hazard) -> Vec<Rc<Route>> {
+    pub fn routes(&self, hazard: &Hazard, removed: Option<&RemovedEdge>) -> Vec<Rc<Route>> {
         let waiter = hazard.dependent;
         let (provider, same_value) = match hazard.remedy {
             Remedy::Edge {
@@ -119,7 +123,7 @@ impl<'a> Router<'a> {
             }
             Remedy::UnitEdge | Remedy::Advice(_) => return Vec::new(),
         };
-        let mut routes = Vec::new();
+        let mut routes = Vec::from_iter(removed.and_then(|it| self.restored(it)).map(Rc::new));
         for supplier in suppliers(hazard) {
             if self.code.stack.graph[supplier].change.removed {
                 continue;
@@ -158,10 +162,13 @@ impl<'a> Router<'a> {
         let site = self.code.own_site(pair.waiter)?;
         let fields = self.code.fields(module, &site, hint.in_dependent);
         let (value, equal) = fields.iter().find_map(|field| {
-            Some((
-                field.value,
-                self.equal_reference(pair.supplier, hint.in_prerequisite, module, field.value)?,
-            ))
+            let written = Written {
+                module,
+                site: &site,
+                value: field.value,
+            };
+            let equal = self.equal_reference(pair.supplier, hint.in_prerequisite, written)?;
+            Some((field.value, equal))
         })?;
         let place = Argument {
             node: pair.waiter,
@@ -169,6 +176,33 @@ impl<'a> Router<'a> {
             name: hint.in_dependent.last()?,
         };
         self.replace(Form::Reference, pair, place, value, &equal)
+    }
+
+    fn restored(&self, edge: &RemovedEdge) -> Option<Route> {
+        let module = self.code.inside(edge.from);
+        let (owner, risk) = match self.kind(edge.from) {
+            NodeKind::Resource | NodeKind::Output => (edge.from, None),
+            NodeKind::Data => (edge.from, Some(Risk::DependsOnInData)),
+            NodeKind::ModuleEntry => (
+                self.code.stack.module(module).call?,
+                self.risk_in_call(module),
+            ),
+            _ => return None,
+        };
+        let reference = Reference {
+            address: edge.entry.clone(),
+            owner: edge.entry.clone(),
+            node: edge.to,
+            is_whole: false,
+            is_plain_value: false,
+            changes: Vec::new(),
+        };
+        let pair = Pair {
+            waiter: edge.from,
+            supplier: edge.supplier,
+        };
+        let route = self.depend(Form::Restored, pair, owner, &reference)?;
+        Some(Route { risk, ..route })
     }
 
     fn by_depends_on(&self, pair: Pair) -> Vec<Route> {

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use super::equal::Written;
 use super::{Argument, Form, Pair, Route, Router};
 use crate::finding::SameValue;
 use crate::model::NodeKind;
@@ -87,7 +88,15 @@ impl Router<'_> {
         };
         let replaced = REPEATED.iter().filter_map(|hint| {
             let value = value_at(hint.in_dependent)?;
-            let equal = self.equal_reference(pair.supplier, hint.in_prerequisite, module, value)?;
+            let equal = self.equal_reference(
+                pair.supplier,
+                hint.in_prerequisite,
+                Written {
+                    module,
+                    site,
+                    value,
+                },
+            )?;
             self.replace(
                 Form::Provider,
                 pair,

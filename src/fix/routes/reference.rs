@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::Router;
 use crate::base::source::SourceFile;
-use crate::engines::terraform::syntax::Expr;
 use crate::fix::splice::{Action, Change, Declaration};
 use crate::model::{ModuleId, NodeId, NodeKind};
 
@@ -44,13 +43,18 @@ impl Router<'_> {
         references
     }
 
-    fn own_reference(&self, node: NodeId) -> Option<Reference> {
+    pub(super) fn own_reference(&self, node: NodeId) -> Option<Reference> {
         let is_block = *self.kind(node) == NodeKind::Resource || self.code.is_read(node);
         is_block.then(|| self.reference(node, None, node))
     }
 
     /// The block `declared`, or one of its outputs if it is a call, as a way to `node`.
-    fn reference(&self, declared: NodeId, output: Option<&str>, node: NodeId) -> Reference {
+    pub(super) fn reference(
+        &self,
+        declared: NodeId,
+        output: Option<&str>,
+        node: NodeId,
+    ) -> Reference {
         let name = self.code.local_name(declared);
         let address = output.map_or_else(|| name.to_owned(), |output| format!("{name}.{output}"));
         let is_plain_value = self.code.is_plain_value(node);
@@ -116,7 +120,7 @@ impl Router<'_> {
             .collect()
     }
 
-    fn output_reference(&self, call: NodeId, output: NodeId) -> Reference {
+    pub(super) fn output_reference(&self, call: NodeId, output: NodeId) -> Reference {
         self.reference(
             call,
             Some(self.code.local_name(output).trim_start_matches("output.")),
@@ -163,69 +167,5 @@ impl Router<'_> {
             .directory(module)
             .home_of(declaration.header().0, is_own)?;
         Some(self.change(module, &site, Action::Declare(declaration)))
-    }
-
-    /// A reference to the supplier that provably equals `value`, an expression of `module`. It
-    /// reads the supplier's field at `path`, or an output of the module that the supplier lies in.
-    pub(super) fn equal_reference(
-        &self,
-        supplier: NodeId,
-        path: &[&str],
-        module: ModuleId,
-        value: &Expr,
-    ) -> Option<Reference> {
-        if self.code.home(supplier) != module {
-            return self.equal_output(supplier, module, value);
-        }
-        let site = self.code.site(supplier)?;
-        let reference = self.own_reference(supplier)?;
-        let fields = self.code.readable_fields(module, &site, path);
-        let field = fields
-            .iter()
-            .find(|field| self.code.equals(module, field.value, module, value))?;
-        let is_legacy = self.code.is_legacy(module);
-        let steps = if is_legacy {
-            field.steps.replace('[', ".").replace(']', "")
-        } else {
-            field.steps.clone()
-        };
-        Some(Reference {
-            address: format!("{}{steps}", reference.owner),
-            ..reference
-        })
-    }
-
-    fn equal_output(&self, supplier: NodeId, module: ModuleId, value: &Expr) -> Option<Reference> {
-        let child = self.code.child_towards(module, self.code.home(supplier))?;
-        let call = self
-            .code
-            .stack
-            .module(child)
-            .call
-            .filter(|&call| self.code.is_single_call(call))?;
-        let is_equal = |output: &NodeId| {
-            // A sensitive value breaks a `for_each` or an output that it flows into.
-            if self
-                .code
-                .has_flag(*output, &["sensitive", "ephemeral", "deprecated"])
-            {
-                return false;
-            }
-            let Some(site) = self.code.site(*output) else {
-                return false;
-            };
-            let fields = self.code.fields(child, &site, &["value"]);
-            fields
-                .iter()
-                .any(|field| self.code.equals(child, field.value, module, value))
-        };
-        Some(
-            self.output_reference(
-                call,
-                self.carrying_outputs(supplier, child)
-                    .into_iter()
-                    .find(is_equal)?,
-            ),
-        )
     }
 }

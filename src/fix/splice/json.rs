@@ -119,6 +119,7 @@ fn declare(file: &SourceFile, declarations: &[&Declaration]) -> Splice {
             Declaration::Variable { .. } => {
                 format!(r#""description": "{VARIABLE_DESCRIPTION}", "type": "any", "default": []"#)
             }
+            Declaration::Value { value, .. } => format!(r#""value": "${{{value}}}""#),
             Declaration::Output { target, .. } => {
                 format!(
                     r#""description": "{}", "value": true, "depends_on": ["{target}"]"#,

@@ -71,6 +71,8 @@ pub enum Declaration {
     Variable { name: String },
     /// An output that only carries an edge to `target`.
     Output { name: String, target: String },
+    /// An output that gives a field of a resource.
+    Value { name: String, value: String },
 }
 
 const VARIABLE_DESCRIPTION: &str = "Objects to wait for. They only set the order.";
@@ -79,7 +81,7 @@ impl Declaration {
     pub fn header(&self) -> (&'static str, &str) {
         match self {
             Self::Variable { name } => ("variable", name),
-            Self::Output { name, .. } => ("output", name),
+            Self::Output { name, .. } | Self::Value { name, .. } => ("output", name),
         }
     }
 }

@@ -247,6 +247,7 @@ pub(super) fn declaration(declaration: &Declaration, indent: &str, newline: &str
         Declaration::Variable { .. } => {
             format!("description = \"{VARIABLE_DESCRIPTION}\"\ntype        = any\ndefault     = []")
         }
+        Declaration::Value { value, .. } => format!("value = {value}"),
         Declaration::Output { target, .. } => {
             format!(
                 "description = \"{}\"\nvalue       = true\ndepends_on  = [{target}]",
