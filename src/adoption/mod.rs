@@ -36,14 +36,19 @@ pub fn real_root(sources: &Sources, stack: &Stack) -> PathBuf {
     joined.canonicalize().unwrap_or(joined)
 }
 
-/// The real paths by which an ignore or a baseline may name a target's root: the root's own, and
-/// the directory of the plan or state that it was read from.
+/// The real paths by which an ignore or a baseline may name a target's root: the root's own, the
+/// directory of the plan or state that it was read from, and that of a unit's module.
 fn root_names(sources: &Sources, audited: &Audited) -> Vec<PathBuf> {
     let mut names = vec![real_root(sources, &audited.stack)];
     if let Target::Recorded { document, .. } = &audited.target
         && !names.contains(&document.directory)
     {
         names.push(document.directory.clone());
+    }
+    if audited.stack.states.unit.is_some() {
+        let module = audited.stack.module(ModuleId::default()).directory.clone();
+        let other = module.filter(|it| !names.contains(it));
+        names.extend(other);
     }
     names
 }

@@ -1,5 +1,7 @@
 //! What judging a stack yields.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -19,6 +21,9 @@ pub struct Judgement {
     pub met: Vec<(NodeId, NodeId)>,
     /// Empty unless the root is audited together with others.
     pub summary: Summary,
+    /// The real paths of the units that this one must follow, and does not. Setting a finding
+    /// aside leaves them.
+    pub awaited_roots: BTreeSet<PathBuf>,
 }
 
 /// One pair of blocks, or one block. No two in a stack share rule, dependent and prerequisite.

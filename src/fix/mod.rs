@@ -34,11 +34,13 @@ mod splice;
 mod starvation;
 mod summary;
 mod trial;
+mod units;
 mod write;
 
 pub use diff::diff;
 pub use interrupt::HeldSignals;
 pub use planner::plan;
+pub use units::plan as plan_units;
 pub use write::write;
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -58,7 +58,7 @@ pub fn decide(stack: &Stack, output: RuleOutput<'_>) -> Judgement {
     Judgement {
         hazards,
         met,
-        summary: Default::default(),
+        ..Judgement::default()
     }
 }
 

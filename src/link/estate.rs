@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::states::Owners;
 use crate::base::source::Place;
+use crate::engines::{Workspace, terragrunt};
 use crate::finding::{Audited, StateRef};
-use crate::model::{Edge, Node, NodeId, NodeKind, Reason, Target};
+use crate::model::{Edge, Node, NodeId, NodeKind, Reason, Target, UnitEdge};
 
 pub struct Estate {
     /// An edge from A to B: A is applied after B, and destroyed before it.
@@ -26,14 +27,14 @@ pub struct Root {
     pub path: PathBuf,
     /// One command orders and runs it together with the other units.
     pub is_unit: bool,
-    /// It follows a unit of which nothing is known.
+    /// It follows a unit that is not known.
     pub has_unknown_edge: bool,
     is_library: bool,
 }
 
 impl Estate {
     /// Each of `pipelines` has the names of roots that are applied one after the other.
-    pub fn of(readings: &[&Audited], pipelines: &[Vec<String>]) -> Self {
+    pub fn of(workspace: &Workspace, readings: &[&Audited], pipelines: &[Vec<String>]) -> Self {
         let mut estate = Self {
             graph: DiGraph::new(),
             roots: Vec::new(),
@@ -47,7 +48,7 @@ impl Estate {
         }
         for (audited, root) in readings.iter().zip(estate.root_of.clone()) {
             if let Some(root) = root {
-                estate.add_edges(audited, root);
+                estate.add_edges(workspace, audited, root);
             }
         }
         let named = |root: NodeId| (estate.graph[root].address.clone(), root);
@@ -98,28 +99,26 @@ impl Estate {
             target => (target.directory(), &stack.root),
         };
         let unit = stack.states.unit.as_ref();
-        let root = *self.by_path.entry(path.to_owned()).or_insert_with(|| {
-            self.roots.push(Root {
-                path: path.to_owned(),
-                is_unit: unit.is_some(),
-                is_library: stack.library,
-                has_unknown_edge: unit.is_some_and(|it| it.has_unknown_edge),
-            });
+        let root = self.at(path).unwrap_or_else(|| {
             let place = unit.map(|it| it.place.clone());
-            self.graph
-                .add_node(Node::new(name.as_str(), NodeKind::Unit, place))
+            self.add(
+                Node::new(name.as_str(), NodeKind::Unit, place),
+                Root {
+                    path: path.to_owned(),
+                    is_unit: unit.is_some(),
+                    has_unknown_edge: unit.is_some_and(|it| it.has_unknown_edge),
+                    is_library: stack.library,
+                },
+            )
         });
         self.owners.add(stack, root);
         Some(root)
     }
 
-    fn add_edges(&mut self, audited: &Audited, root: NodeId) {
+    fn add_edges(&mut self, workspace: &Workspace, audited: &Audited, root: NodeId) {
         let stack = &audited.stack;
-        for edge in stack.states.unit.iter().flat_map(|unit| &unit.after) {
-            match self.at(&edge.directory) {
-                Some(earlier) => self.order(root, earlier, Reason::DependsOn, Some(&edge.place)),
-                None => self.roots[root.index()].has_unknown_edge = true,
-            }
+        if let Some(unit) = &stack.states.unit {
+            self.add_dependencies(workspace, root, &unit.after);
         }
         for (reader, address) in &audited.judgement.summary.reads {
             if let Some(earlier) = self.owners.of(address) {
@@ -127,6 +126,39 @@ impl Estate {
                 self.order(root, earlier, Reason::Reference, place);
             }
         }
+    }
+
+    /// Order passes through the units that lie outside the run too, so those are added on the way.
+    fn add_dependencies(&mut self, workspace: &Workspace, unit: NodeId, edges: &[UnitEdge]) {
+        let mut todo: Vec<_> = edges.iter().map(|edge| (unit, edge.clone())).collect();
+        while let Some((later, UnitEdge { directory, place })) = todo.pop() {
+            let earlier = self.at(&directory).or_else(|| {
+                let outline = terragrunt::outline(workspace, &directory)?;
+                let name = workspace.sources.display(&directory);
+                let outside = self.add(
+                    Node::new(name, NodeKind::Unit, None),
+                    Root {
+                        path: directory,
+                        is_unit: true,
+                        has_unknown_edge: outline.has_unknown_edge,
+                        is_library: false,
+                    },
+                );
+                todo.extend(outline.after.iter().map(|edge| (outside, edge.clone())));
+                Some(outside)
+            });
+            match earlier {
+                Some(earlier) => self.order(later, earlier, Reason::DependsOn, Some(&place)),
+                None => self.roots[later.index()].has_unknown_edge = true,
+            }
+        }
+    }
+
+    fn add(&mut self, node: Node, root: Root) -> NodeId {
+        let id = self.graph.add_node(node);
+        self.by_path.insert(root.path.clone(), id);
+        self.roots.push(root);
+        id
     }
 
     fn order(&mut self, later: NodeId, earlier: NodeId, reason: Reason, place: Option<&Place>) {

@@ -86,6 +86,10 @@ impl<'a> Names<'a> {
                     path: held.unwrap_or(path).into(),
                 })
             }
+            Origin::Output { root, path } if !path.is_empty() => Some(OutputOf {
+                state: StateRef::Unit(root.clone()),
+                path: path.clone(),
+            }),
             _ => None,
         }
     }

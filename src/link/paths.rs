@@ -10,7 +10,9 @@ pub fn from_root(stack: &Stack, path: &Name) -> Name {
     if path.prefix().is_empty() || path.prefix().starts_with('~') {
         return path.clone();
     }
-    let directory = stack.module(ModuleId::default()).directory.as_deref();
+    // A unit runs in a copy of its module, which no other unit has.
+    let module = stack.module(ModuleId::default()).directory.as_deref();
+    let directory = module.filter(|_| stack.states.unit.is_none());
     let joined = directory.unwrap_or(Path::new(&stack.root)).join(path.raw());
     let mut plain = PathBuf::new();
     for component in joined.components() {

@@ -14,7 +14,7 @@ use super::join::{Match, Placed};
 use super::paths::nearness;
 use crate::Severity;
 use crate::finding::{
-    Audited, FindingKey, Hazard, IfReversed, Offer, Remedy, Standing, Verdict, Want,
+    Audited, Explanation, FindingKey, Hazard, IfReversed, Offer, Remedy, Standing, Verdict, Want,
 };
 use crate::graph::Reach;
 use crate::model::{Node, NodeId, NodeKind, OtherRoot};
@@ -105,6 +105,11 @@ pub fn record(readings: &mut [&mut Audited], crossings: Vec<Crossing>) {
         let audited = &mut *readings[crossing.reading];
         let block = crossing.prerequisite;
         let root = block.other_root().map(|it| it.path.clone());
+        if crossing.hazard.remedy == Remedy::UnitEdge
+            && !crossing.hazard.explanation.only_a_race_fails
+        {
+            audited.judgement.awaited_roots.extend(root.clone());
+        }
         let node = *nodes
             .entry((crossing.reading, root, block.address.clone()))
             .or_insert_with(|| audited.stack.graph.add_node(block));
@@ -226,10 +231,10 @@ impl<'a> Judge<'a> {
             }
             _ if self.may_follow_any.contains(&want.root) => {
                 let remark = format!(
-                    "That is made by `{other}`. `{own}` follows a unit that was not read, which \
+                    "That is made by `{other}`. `{own}` follows a unit that is not known, which \
                      may come after `{other}`."
                 );
-                let advice = "Audit the directory that holds all of these units.";
+                let advice = "Write the paths of `dependency` and `dependencies` so that they need no environment.";
                 (Verdict::Undetermined(None), remark, Remedy::advice(advice))
             }
             _ if is_unit(want.root) && is_unit(offer.root) => {
@@ -257,7 +262,10 @@ impl<'a> Judge<'a> {
             name: other.clone(),
             path: self.estate.roots[offer.root.index()].path.clone(),
         };
-        let explanation = (*need.explanation).clone().with_remark(Some(&remark));
+        let explanation = Explanation {
+            only_a_race_fails: need.if_reversed == IfReversed::Harmless,
+            ..(*need.explanation).clone().with_remark(Some(&remark))
+        };
         Some(Crossing {
             reading: want.reading,
             prerequisite: Node::new(

@@ -92,7 +92,11 @@ impl<'a> Session<'a> {
         };
         let read = read_all(&self.workspace, targets, observer);
         let mut outcome = judge_all(&self.settings, read, company);
-        roots::link(&self.settings, std::slice::from_mut(&mut outcome));
+        roots::link(
+            &self.workspace,
+            &self.settings,
+            std::slice::from_mut(&mut outcome),
+        );
         outcome
     }
 
@@ -106,7 +110,12 @@ impl<'a> Session<'a> {
         outcome.unread.extend(unread);
         let directory = self.inputs.directories.first();
         let name = directory.map(|it| self.workspace.sources.display(it));
-        let graph = roots::graph(&self.settings, &outcome, name.unwrap_or_default());
+        let graph = roots::graph(
+            &self.workspace,
+            &self.settings,
+            &outcome,
+            name.unwrap_or_default(),
+        );
         Ok((graph, outcome))
     }
 
@@ -193,6 +202,7 @@ impl<'a> Session<'a> {
             ..self.audit.fix
         };
         fix::plan(&self.workspace, &self.settings, options, outcome);
+        fix::plan_units(&self.workspace, &self.settings, options, outcome);
     }
 
     pub fn fail_on(&self) -> FailOn {
@@ -242,6 +252,8 @@ impl<'a> Session<'a> {
             .map(reread)
             .collect();
         self.workspace.sources = sources.with_overlay(files?);
+        // A patch may have changed the order of units.
+        self.workspace.modules = Default::default();
         Ok(())
     }
 

@@ -78,6 +78,6 @@ fn audit_commit(
     for (index, outcome) in stale.into_iter().zip(again) {
         outcomes[index] = outcome;
     }
-    roots::link(&past.settings, &mut outcomes);
+    roots::link(&past.workspace, &past.settings, &mut outcomes);
     Ok(past.counterparts(now, &targets, outcomes))
 }

@@ -231,7 +231,7 @@ impl<'a> Links<'a> {
         });
         name.known().is_none()
             && origins.all(|origin| match *origin {
-                Origin::Input(_) => true,
+                Origin::Input(_) | Origin::Output { .. } => true,
                 Origin::Attribute { node, .. } => self.stack.graph[node].kind == NodeKind::Resource,
                 _ => false,
             })

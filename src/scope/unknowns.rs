@@ -34,6 +34,7 @@ impl Links<'_> {
                 let (whole, field) = path.rsplit_once('.')?;
                 (Value::text(whole), field)
             }
+            Origin::Output { root, path } => (symbols.output(root, ""), path.as_str()),
             Origin::Attribute { node, key, path }
                 if self.stack.graph[*node].kind != NodeKind::Resource =>
             {

@@ -45,6 +45,7 @@ mod pulumi_programs;
 mod reports;
 mod reports_short;
 mod roots;
+mod roots_units;
 mod rule_pages;
 mod rules_charts;
 mod rules_clouds;

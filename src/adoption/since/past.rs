@@ -27,7 +27,7 @@ pub struct Past<'a> {
     pub(super) export: &'a Export<'a>,
     config: Config,
     pub settings: Settings,
-    pub(super) workspace: Workspace,
+    pub workspace: Workspace,
 }
 
 /// What the commit had in the place of a target.

@@ -1,11 +1,17 @@
 //! Reads where a root keeps its state.
 
-use super::config::ModuleConfig;
 use super::syntax::{Body, ExprKind};
+use super::tree::{ROOT, Tree};
 use crate::lift::Lifter;
 use crate::model::{Backend, StateAddress, Value};
 
-pub fn of(root: &ModuleConfig, lifter: &Lifter<'_>) -> Backend {
+pub fn of(tree: &Tree, lifter: &Lifter<'_>) -> Backend {
+    if let Some(launch) = &tree.launch
+        && let Some(kind) = launch.unit.remote_state.get("backend").as_str()
+    {
+        return lifter.backend(kind, launch.unit.remote_state.get("config"));
+    }
+    let root = tree.config(ROOT);
     let settings = root
         .files
         .iter()

@@ -323,7 +323,7 @@ fn start<'a>(
     };
     if !tree.config(ROOT).from_plan {
         let lifter = workspace.lifter(&stack.symbols, &tree.directory);
-        stack.states.backend = backend::of(tree.config(ROOT), &lifter);
+        stack.states.backend = backend::of(tree, &lifter);
     }
     Builder::new(tree, stack, Providers::new(tree, locked))
 }

@@ -27,7 +27,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 pub use find::{Found, find_units};
-pub use site::directory_named_by;
+pub use outline::of as outline;
+pub use site::{directory_named_by, relative};
 
 use super::Workspace;
 use super::terraform::Root;

@@ -16,6 +16,7 @@ use crate::model::UnitEdge;
 #[derive(Debug)]
 pub struct Outline {
     pub after: Vec<UnitEdge>,
+    pub has_unknown_edge: bool,
     /// The units whose outputs it reads.
     pub reads: Vec<PathBuf>,
     pub included: BTreeSet<PathBuf>,
@@ -51,7 +52,7 @@ fn read(workspace: &Workspace, site: &Site) -> Outline {
         reader.admit(&own_files);
     }
     let config = config::read(&reader, &site.directory.join(UNIT_FILE));
-    let after = order::edges(&reader, &config).after;
+    let edges = order::edges(&reader, &config);
     let mut modules = match source::of(&reader, &config) {
         Source::Local(directory) | Source::Checkout { directory, .. } => vec![directory],
         _ => Vec::new(),
@@ -67,7 +68,8 @@ fn read(workspace: &Workspace, site: &Site) -> Outline {
     };
     let has_values = || site.block.is_some() || own_files.join(VALUES_FILE).exists();
     Outline {
-        after,
+        after: edges.after,
+        has_unknown_edge: edges.has_unknown,
         reads: notes.reads.into_iter().collect(),
         included: notes.included,
         modules,

@@ -1,6 +1,7 @@
 //! Changes to configuration, and the edits that make them. Text is spliced, since printing a tree
 //! rewrites files.
 
+pub mod dependencies;
 mod json;
 mod layout;
 mod merge;

@@ -1,0 +1,16 @@
+include "root" {
+  path = find_in_parent_folders("root.hcl")
+}
+
+terraform {
+  source = "../../../modules//platform"
+}
+
+dependency "cluster" {
+  config_path = "../cluster"
+}
+
+inputs = {
+  endpoint   = dependency.cluster.outputs.endpoint
+  namespaces = ["shop"]
+}

@@ -1,0 +1,10 @@
+variable "namespace" {
+  type = string
+}
+
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name      = "settings"
+    namespace = var.namespace
+  }
+}

@@ -1,0 +1,175 @@
+//! Needs between Terragrunt units, and their patch.
+
+use crate::fix_support::{assert_repair, first_fix, unpatched};
+use crate::roots::crossings;
+use crate::support::Project;
+
+/// A unit that makes some namespaces, and puts an object into each of some others.
+fn code(makes: &[&str], uses: &[&str]) -> String {
+    let mut code = "provider \"kubernetes\" { config_context = \"prod\" }\n".to_owned();
+    for name in makes {
+        code += &format!(
+            "resource \"kubernetes_namespace_v1\" \"{name}\" {{\n  metadata {{ name = \"{name}\" }}\n}}\n"
+        );
+    }
+    for name in uses {
+        code += &format!(
+            "resource \"kubernetes_secret_v1\" \"{name}\" {{\n  metadata {{ namespace = \"{name}\" }}\n}}\n"
+        );
+    }
+    code
+}
+
+fn repairs(unit_file: &str) {
+    assert_repair(&[
+        ("cluster/main.tf", &code(&[], &[])),
+        ("cluster/terragrunt.hcl", ""),
+        ("base/main.tf", &code(&["shop"], &[])),
+        ("base/terragrunt.hcl", ""),
+        ("apps/main.tf", &code(&[], &["shop"])),
+        ("apps/terragrunt.hcl", unit_file),
+    ]);
+}
+
+#[test]
+fn the_patch_adds_to_dependencies_in_the_layout_of_the_file() {
+    repairs(
+        "dependency \"cluster\" {\n\tconfig_path = \"../cluster\"\n} # first\n+\n+dependencies {\n+\tpaths = [\"../base\"]\n+}\n+\ninputs = {}\n",
+    );
+    repairs("inputs = {}\r\n+\r\n+dependencies {\r\n+  paths = [\"../base\"]\r\n+}\r\n");
+    repairs(
+        "dependencies {\n-  paths = [\"../cluster\"]\n+  paths = [\"../cluster\", \"../base\"]\n}\n",
+    );
+    repairs("dependencies {\n  paths = [\n    \"../cluster\",\n+    \"../base\",\n  ]\n}\n");
+}
+
+#[test]
+fn an_edge_that_others_give_is_left_out() {
+    let added =
+        |path: &str| format!("inputs = {{}}\n+\n+dependencies {{\n+  paths = [\"{path}\"]\n+}}\n");
+    assert_repair(&[
+        ("a/main.tf", &code(&["a"], &[])),
+        ("a/terragrunt.hcl", ""),
+        ("b/main.tf", &code(&["b"], &["a"])),
+        ("b/terragrunt.hcl", &added("../a")),
+        ("c/main.tf", &code(&[], &["a", "b"])),
+        ("c/terragrunt.hcl", &added("../b")),
+    ]);
+}
+
+#[test]
+fn units_that_need_each_other_get_no_edge_even_if_one_finding_is_ignored() {
+    let project = Project::new(&[
+        ("a/main.tf", &code(&["a"], &["b"])),
+        ("a/terragrunt.hcl", ""),
+        ("b/main.tf", &code(&["b"], &["a"])),
+        ("b/terragrunt.hcl", ""),
+    ]);
+    assert_eq!(
+        crossings(&project, &[]),
+        ["warning namespace a -> b", "warning namespace b -> a"]
+    );
+    assert_eq!(project.run(&["fix"]).stdout, "");
+    project.write(
+        "graph-audit.toml",
+        "[[ignore]]\nrule = \"namespace\"\nroot = \"a\"\nreason = \"by hand\"\n",
+    );
+    assert_eq!(crossings(&project, &[]), ["warning namespace b -> a"]);
+    assert_eq!(project.run(&["fix"]).stdout, "");
+    assert!(
+        first_fix(&project, &[])["summary"]
+            .to_string()
+            .contains("cycle")
+    );
+}
+
+#[test]
+fn a_computed_list_gets_advice() {
+    let project = unpatched(&[
+        ("base/main.tf", &code(&["shop"], &[])),
+        ("base/terragrunt.hcl", ""),
+        ("apps/main.tf", &code(&[], &["shop"])),
+        (
+            "apps/terragrunt.hcl",
+            "dependencies {\n  paths = compact([])\n}\n",
+        ),
+    ]);
+    assert_eq!(first_fix(&project, &[])["applicability"], "advice");
+    assert_eq!(project.run(&["fix"]).stdout, "");
+}
+
+#[test]
+fn order_passes_through_a_unit_outside_the_audited_directory() {
+    let after = |path: &str| format!("dependencies {{\n  paths = [\"{path}\"]\n}}\n");
+    let project = Project::new(&[
+        ("live/base/main.tf", &code(&["shop"], &[])),
+        ("live/base/terragrunt.hcl", ""),
+        ("global/main.tf", &code(&[], &[])),
+        ("global/terragrunt.hcl", &after("../live/base")),
+        ("live/apps/main.tf", &code(&[], &["shop"])),
+        ("live/apps/terragrunt.hcl", &after("../../global")),
+    ]);
+    assert_eq!(crossings(&project, &["live"]), [""; 0]);
+    assert_eq!(project.json(&["live"])["summary"]["complete"], true);
+    project.write("global/terragrunt.hcl", "");
+    assert_eq!(
+        crossings(&project, &["live"]),
+        ["warning namespace live/apps -> live/base"]
+    );
+    project.write(
+        "global/terragrunt.hcl",
+        "dependencies {\n  paths = [get_env(\"FIRST\")]\n}\n",
+    );
+    assert_eq!(crossings(&project, &["live"]), [""; 0]);
+    assert_eq!(project.json(&["live"])["summary"]["complete"], false);
+}
+
+#[test]
+fn a_plain_root_reads_the_state_of_a_unit() {
+    let reader = "data \"terraform_remote_state\" \"it\" {\n  backend = \"s3\"\n  config = { bucket = \"states\", key = \"base\" }\n}\n";
+    let unit = "remote_state {\n  backend = \"s3\"\n  config = { bucket = \"states\", key = basename(get_terragrunt_dir()) }\n}\n";
+    let project = Project::new(&[
+        ("base/main.tf", &code(&[], &["shop"])),
+        ("base/terragrunt.hcl", unit),
+        ("apps/main.tf", &(code(&["shop"], &[]) + reader)),
+    ]);
+    assert_eq!(crossings(&project, &[]), ["warning namespace base -> apps"]);
+}
+
+#[test]
+fn the_example_is_found_and_repaired_in_production_alone() {
+    let project = Project::copy_of("examples/terraform/terragrunt");
+    assert_eq!(
+        crossings(&project, &[]),
+        ["warning namespace live/prod/shop -> live/prod/platform"]
+    );
+    assert_eq!(
+        project
+            .run(&["fix", "--write", "--fail-on", "warning"])
+            .status,
+        0
+    );
+    assert_eq!(project.run(&["--fail-on", "note", "--strict"]).status, 0);
+    assert_eq!(
+        project.read("live/prod/shop/terragrunt.hcl"),
+        project.read("live/staging/shop/terragrunt.hcl")
+    );
+}
+
+#[test]
+fn what_was_stored_for_a_module_covers_its_units() {
+    let module = code(&["shop"], &["shop"]);
+    let project = Project::new(&[("modules/shop/main.tf", &module)]);
+    project.run(&["--write-baseline", "known.json"]);
+    project.write(
+        "live/terragrunt.hcl",
+        "terraform { source = \"../modules//shop\" }\n",
+    );
+    assert_eq!(project.findings(&[]).len(), 1);
+    assert_eq!(project.findings(&["--baseline", "known.json"]), [""; 0]);
+    project.write(
+        "graph-audit.toml",
+        "[[ignore]]\nrule = \"namespace\"\nroot = \"modules/shop\"\nreason = \"by hand\"\n",
+    );
+    assert_eq!(project.findings(&[]), [""; 0]);
+}
