@@ -98,6 +98,8 @@ fn no_layer_imports_from_a_later_one() {
 #[test]
 fn the_manual_lists_the_layers_in_order() {
     let manual = include_str!("../../docs/architecture.md");
-    let rows = LAYERS.map(|layer| manual.find(&format!("| `{layer}/` |")).expect(layer));
+    let rows = LAYERS
+        .iter()
+        .map(|layer| manual.find(&format!("| `{layer}/` |")).expect(layer));
     assert!(rows.is_sorted());
 }
