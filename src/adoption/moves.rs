@@ -18,6 +18,8 @@ const MOST_FORMER_ADDRESSES: usize = 64;
 pub struct Moves {
     /// From each new address to the old ones, without instance keys.
     former: FxHashMap<String, Vec<String>>,
+    /// The addresses that `removed` blocks tell Terraform to forget, and not to destroy.
+    forgotten: FxHashSet<String>,
     /// The addresses at which a history ends.
     settled: FxHashSet<Arc<str>>,
 }
@@ -35,11 +37,14 @@ impl Moves {
             } else {
                 format!("{}.", module.address)
             };
-            for (from, to) in by_directory
+            let declared = by_directory
                 .entry(directory)
-                .or_insert_with(|| declared(workspace, directory))
-                .iter()
-            {
+                .or_insert_with(|| declared(workspace, directory));
+            let forgotten = declared.forgotten.iter();
+            moves
+                .forgotten
+                .extend(forgotten.map(|from| format!("{prefix}{from}")));
+            for (from, to) in &declared.moved {
                 moves
                     .former
                     .entry(format!("{prefix}{to}"))
@@ -61,6 +66,14 @@ impl Moves {
                 .collect(),
             ..self
         }
+    }
+
+    /// Whether a block, or a module around it, leaves state without being destroyed.
+    pub fn forgets(&self, address: &str) -> bool {
+        let modules = address.match_indices('.').map(|(at, _)| &address[..at]);
+        modules
+            .chain([address])
+            .any(|it| self.forgotten.contains(it))
     }
 
     /// The address itself, then those that it had before, through any chain of moved resources and
@@ -98,22 +111,41 @@ impl Moves {
     }
 }
 
-/// `from` and `to` of each `moved` block of a module. The reader has already reported files that
-/// are broken.
-fn declared(workspace: &Workspace, directory: &Path) -> Vec<(String, String)> {
-    let mut moves = Vec::new();
+/// What the `moved` and `removed` blocks of a module say.
+#[derive(Default)]
+struct Declared {
+    /// `from` and `to`.
+    moved: Vec<(String, String)>,
+    forgotten: Vec<String>,
+}
+
+/// The reader has already reported files that are broken.
+fn declared(workspace: &Workspace, directory: &Path) -> Declared {
+    let mut declared = Declared::default();
     for path in configuration_files(directory) {
+        // The word is also the end of `removed`.
         if let Ok(file) = workspace.sources.read(&path)
             && file.text.contains("moved")
             && let Ok(parsed) = workspace.parser.configuration(&file)
         {
             let ends = |block| Some((endpoint(block, "from")?, endpoint(block, "to")?));
-            moves.extend(parsed.body.blocks_of("moved").filter_map(ends));
+            let moved = parsed.body.blocks_of("moved");
+            declared.moved.extend(moved.filter_map(ends));
+            let removed = parsed.body.blocks_of("removed").filter(|it| spares(it));
+            let forgotten = removed.filter_map(|block| endpoint(block, "from"));
+            declared.forgotten.extend(forgotten);
         }
     }
-    moves.sort();
-    moves.dedup();
-    moves
+    declared.moved.sort();
+    declared.moved.dedup();
+    declared
+}
+
+/// In doubt it does, since OpenTofu forgets where no `lifecycle` says otherwise.
+fn spares(removed: &Block) -> bool {
+    let mut lifecycles = removed.body.blocks_of("lifecycle");
+    let destroy = lifecycles.find_map(|it| it.body.attribute("destroy"));
+    destroy.and_then(|it| it.value.as_bool()) != Some(true)
 }
 
 fn endpoint(block: &Block, name: &str) -> Option<String> {

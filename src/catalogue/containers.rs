@@ -46,4 +46,39 @@ pub enum Holds {
     Naming { types: Kinds, at: Vec<String> },
     /// All that a provider of one of these kinds manages, if its configuration refers to it.
     Providers(Vec<String>),
+    /// What the program itself says is deleted with it.
+    Declared,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::address::pattern;
+    use crate::catalogue::clouds::cloud_of;
+
+    /// Only the arguments that the generated references list are read.
+    #[test]
+    fn each_type_is_named_by_something_that_it_holds() {
+        for container in CONTAINERS.iter() {
+            let Holds::Naming { types, at } = &container.holds else {
+                continue;
+            };
+            let table = &cloud_of(&container.types.0[0]).unwrap().types;
+            let mut links = Vec::new();
+            for tenant in table.keys() {
+                for kind in types.0.iter().filter(|it| pattern::matches(it, tenant)) {
+                    for argument in at {
+                        let named = table.get(tenant).unwrap().named_by(argument);
+                        let own = container.types.0.iter();
+                        let outer = own.filter(|it| named.contains(&it.as_str()));
+                        links.extend(outer.map(|outer| [outer, kind, argument]));
+                    }
+                }
+            }
+            for word in container.types.0.iter().chain(&types.0).chain(at) {
+                let is_used = links.iter().any(|link| link.contains(&word));
+                assert!(is_used, "{}: {word}", container.id);
+            }
+        }
+    }
 }

@@ -1,13 +1,52 @@
 //! The `impact` command.
 
-use clap::Args;
+use std::path::PathBuf;
 
-use super::Status;
-use crate::Error;
+use clap::{Args, ValueEnum, ValueHint};
+
+use super::arguments::Input;
+use super::inspect::inspect;
+use super::{Status, address, terminal};
+use crate::{Error, judge, report};
+
+const EXAMPLES: &str = "\
+Examples:
+  graph-audit impact kubernetes_namespace.apps infra
+  graph-audit impact module.eks --format json
+  graph-audit impact cert-manager preview.json
+
+Exit status: 0 whatever is listed, 2 on bad input.";
 
 #[derive(Args)]
-pub struct ImpactArguments {}
+#[command(after_help = EXAMPLES)]
+pub struct ImpactArguments {
+    /// A resource, a module or a component: an address, a URN, or a unique end of one
+    pub address: String,
+    /// One Terraform directory or one file; `-` is standard input
+    #[arg(default_value = ".", value_hint = ValueHint::AnyPath)]
+    pub path: PathBuf,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    pub format: Listing,
+    #[command(flatten)]
+    pub input: Input,
+}
 
-pub fn run(_: &ImpactArguments) -> Result<Status, Error> {
-    Err(Error::new("`impact` is not built yet"))
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Listing {
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &ImpactArguments) -> Result<Status, Error> {
+    inspect(&arguments.path, &arguments.input, |session, stack| {
+        let subject = address::resolve(stack, &arguments.address)?;
+        let impact = judge::impact(stack, &session.settings, subject);
+        let write = match arguments.format {
+            Listing::Text => report::impact_as_text,
+            Listing::Json => report::impact_as_json,
+        };
+        terminal::print(write(&session.workspace.sources, stack, subject, &impact).as_bytes())?;
+        Ok(Status::Clean)
+    })
 }

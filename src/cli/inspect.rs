@@ -1,4 +1,4 @@
-//! The `graph`, `why` and `describe` commands, which read one input and judge nothing.
+//! The `graph`, `why` and `describe` commands, which read one input and report no findings.
 
 use std::path::{Path, PathBuf};
 
@@ -6,15 +6,16 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::arguments::Input;
 use super::{Status, address, leave_to_exit, progress, terminal, units};
-use crate::Error;
 use crate::base::source::Sources;
 use crate::model::{Phases, Stack};
 use crate::pipeline::{self, Session};
-use crate::report::{self, GraphFormat};
+use crate::report::{self, GraphFormat, View};
+use crate::{Error, judge};
 
 const GRAPH_EXAMPLES: &str = "\
 Examples:
   graph-audit graph infra --format svg > graph.svg
+  graph-audit graph infra --focus helm_release.web --format mermaid
   graph-audit graph plan.json --order destroy
   graph-audit graph live --units --order create";
 
@@ -38,6 +39,12 @@ pub struct GraphArguments {
     /// Draw the roots below PATH, and the order between them
     #[arg(long)]
     pub units: bool,
+    /// Show only this block, with what it waits for and what waits for it
+    #[arg(long, value_name = "ADDRESS")]
+    pub focus: Option<String>,
+    /// How many resources away --focus goes
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "focus")]
+    pub depth: usize,
     /// List the waves in which resources are created or destroyed
     #[arg(long, value_name = "PHASE")]
     pub order: Option<Phase>,
@@ -89,13 +96,24 @@ pub fn graph(arguments: &GraphArguments) -> Result<Status, Error> {
         Phase::Destroy => Phases::Destroy,
     });
     let draw = |sources: &Sources, stack: &Stack| {
-        terminal::print(report::graph(sources, stack, format, order)?.as_bytes())?;
+        let centre = arguments
+            .focus
+            .as_ref()
+            .map(|name| address::resolve(stack, name));
+        let view = View {
+            format,
+            order,
+            focus: centre.transpose()?.map(|node| (node, arguments.depth)),
+        };
+        terminal::print(report::graph(sources, stack, view)?.as_bytes())?;
         Ok(Status::Clean)
     };
     if arguments.units {
         units::inspect(&arguments.path, &arguments.input, draw)
     } else {
-        inspect(&arguments.path, &arguments.input, draw)
+        inspect(&arguments.path, &arguments.input, |session, stack| {
+            draw(&session.workspace.sources, stack)
+        })
     }
 }
 
@@ -104,7 +122,7 @@ pub fn why(arguments: &WhyArguments) -> Result<Status, Error> {
     if arguments.units || names.iter().all(|name| Path::new(name).is_dir()) {
         return units::why(arguments);
     }
-    inspect(&arguments.path, &arguments.input, |sources, stack| {
+    inspect(&arguments.path, &arguments.input, |session, stack| {
         let dependent = address::resolve(stack, &arguments.dependent)?;
         let prerequisite = address::resolve(stack, &arguments.prerequisite)?;
         if dependent == prerequisite {
@@ -114,7 +132,10 @@ pub fn why(arguments: &WhyArguments) -> Result<Status, Error> {
             ))
             .help("name two blocks; edges order whole blocks, not their instances"));
         }
-        let (text, is_ordered) = report::why(sources, stack, dependent, prerequisite);
+        let sources = &session.workspace.sources;
+        let (mut text, is_ordered) = report::why(sources, stack, dependent, prerequisite);
+        let needs = judge::needs_between(stack, &session.settings, dependent, prerequisite);
+        text += &report::needs(stack, &needs, is_ordered);
         terminal::print(text.as_bytes())?;
         Ok(if is_ordered {
             Status::Clean
@@ -129,10 +150,11 @@ pub fn describe(path: &Path) -> Result<Status, Error> {
     Ok(Status::Clean)
 }
 
-fn inspect(
+/// Answers a question about one root, plan or preview.
+pub fn inspect(
     path: &Path,
     input: &Input,
-    answer: impl FnOnce(&Sources, &Stack) -> Result<Status, Error>,
+    answer: impl FnOnce(&Session<'_>, &Stack) -> Result<Status, Error>,
 ) -> Result<Status, Error> {
     let audit = input.audit().path(path);
     let session = Session::open(&audit)?;
@@ -141,9 +163,7 @@ fn inspect(
         .stack
         .as_ref()
         .filter(|stack| stack.graph.node_count() > 0 || reading.unread.is_empty());
-    let status = stack.map_or(Ok(Status::BadInput), |stack| {
-        answer(&session.workspace.sources, stack)
-    });
+    let status = stack.map_or(Ok(Status::BadInput), |stack| answer(&session, stack));
     terminal::notices(&reading.notices);
     terminal::gaps(stack.iter().flat_map(|stack| &stack.gaps));
     terminal::errors(&reading.unread);

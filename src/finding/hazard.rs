@@ -150,6 +150,8 @@ pub enum Advice {
     DeclareTiller { namespace: String },
     /// Apply the CRDs in a run of their own, before the objects of their kinds.
     ApplyDefinitionsFirst,
+    /// Take the prerequisite out of the dependent's `depends_on`.
+    RemoveEntry,
 }
 
 impl Remedy {

@@ -11,7 +11,8 @@
 //!    again.
 //! 5. `describe` makes a `Fix` of each finding's edits, or asks for advice.
 //!
-//! `planner` runs these steps, with one `job` for each target.
+//! `planner` runs these steps, with one `job` for each target. `redundant` then takes out the
+//! entries of `depends_on` that change nothing.
 
 mod advice;
 mod choose;
@@ -27,6 +28,7 @@ mod interrupt;
 mod job;
 mod leads;
 mod planner;
+mod redundant;
 mod repository;
 mod risk;
 mod routes;
@@ -39,9 +41,11 @@ mod write;
 
 pub use diff::diff;
 pub use interrupt::HeldSignals;
-pub use planner::plan;
-pub use units::plan as plan_units;
 pub use write::write;
+
+use crate::engines::Workspace;
+use crate::finding::Outcome;
+use crate::rules::Settings;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -50,4 +54,11 @@ pub struct Options {
     pub include_unsafe: bool,
     /// Repair notes too.
     pub include_notes: bool,
+}
+
+/// Gives each finding of an outcome its fix, and the outcome its patch.
+pub fn plan(workspace: &Workspace, settings: &Settings, options: Options, outcome: &mut Outcome) {
+    planner::plan(workspace, settings, options, outcome);
+    units::plan(workspace, settings, options, outcome);
+    redundant::plan(workspace, options, outcome);
 }

@@ -1,6 +1,7 @@
 //! A hazard is a need with no path in the graph.
 
 mod behind_locals;
+mod impact;
 mod order;
 mod relevance;
 mod supplier_sets;
@@ -8,6 +9,7 @@ mod verdicts;
 
 use std::mem::take;
 
+pub use self::impact::{Impact, KnownNeed, impact, needs_between};
 use crate::finding::Judgement;
 use crate::link::{self, Scopes};
 use crate::model::Stack;

@@ -4,7 +4,9 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::{EngineInfo, Gap, GapId, Name, Object, Provider, ProviderId, Symbols};
@@ -349,6 +351,33 @@ impl Stack {
 
     pub fn module(&self, id: ModuleId) -> &Module {
         &self.modules[id.0 as usize]
+    }
+
+    /// A module and those that call it, from the inside out.
+    pub fn lineage(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(module), |&module| self.module(module).parent)
+    }
+
+    /// A node, with all that it holds if it is a module or a component.
+    pub fn with_contents(&self, node: NodeId) -> FxHashSet<NodeId> {
+        let graph = &self.graph;
+        let mut nodes = FxHashSet::from_iter([node]);
+        let is_call = |module: ModuleId| self.module(module).call == Some(node);
+        match graph[node].kind {
+            NodeKind::Module | NodeKind::UnreadModule => {
+                nodes.extend(graph.node_indices().filter(|&it| match graph[it].kind {
+                    NodeKind::ModulePart { module, .. } if module == node => true,
+                    _ => self.lineage(graph[it].module).any(is_call),
+                }));
+            }
+            NodeKind::Component => {
+                let is_parent = |edge: &Edge| edge.reason == Reason::Parent;
+                let children = crate::graph::nearest_start(graph, &[node], Incoming, is_parent);
+                nodes.extend(children.into_keys());
+            }
+            _ => {}
+        }
+        nodes
     }
 
     pub fn gap(&self, id: GapId) -> &Gap {

@@ -75,10 +75,16 @@ impl<'a> Session<'a> {
         outcome.unread.extend(unread);
         variables::check(&self.workspace, &mut outcome)?;
         extent::record(&self.workspace, &self.config, passed_over, &mut outcome);
-        self.apply_config(&mut outcome);
-        suppress::apply(&self.workspace, &self.config, &mut outcome);
-        self.select_rules(&mut outcome);
-        self.set_aside_known(&mut outcome)?;
+        if let Some(commits) = &self.since {
+            let context = Context {
+                workspace: &self.workspace,
+                settings: &self.settings,
+                config: &self.config,
+            };
+            since::keep_new_findings(commits, context, &mut outcome, |it| self.adopt(it))?;
+        } else {
+            self.adopt(&mut outcome)?;
+        }
         outcome.notices.extend_from_slice(&self.inputs.notices);
         outcome.notices.sort();
         outcome.notices.dedup();
@@ -162,13 +168,12 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn set_aside_known(&self, outcome: &mut Outcome) -> Result<(), Error> {
-        let Self {
-            workspace,
-            settings,
-            config,
-            ..
-        } = self;
+    /// Sets aside what the configuration, comments, `--rule` and a baseline leave out.
+    fn adopt(&self, outcome: &mut Outcome) -> Result<(), Error> {
+        let workspace = &self.workspace;
+        self.apply_config(outcome);
+        suppress::apply(workspace, &self.config, outcome);
+        self.select_rules(outcome);
         if let Some(file) = &self.audit.new_baseline {
             let mut baseline = Baseline::to_renew(&workspace.sources, file)?;
             baseline.record(workspace, outcome, &self.inputs.directories);
@@ -176,14 +181,6 @@ impl<'a> Session<'a> {
         }
         if let Some(baseline) = &self.baseline {
             baseline.apply(workspace, outcome, &self.inputs.directories);
-        }
-        if let Some(commits) = &self.since {
-            let context = Context {
-                workspace,
-                settings,
-                config,
-            };
-            since::keep_new_findings(commits, context, outcome)?;
         }
         Ok(())
     }
@@ -202,7 +199,6 @@ impl<'a> Session<'a> {
             ..self.audit.fix
         };
         fix::plan(&self.workspace, &self.settings, options, outcome);
-        fix::plan_units(&self.workspace, &self.settings, options, outcome);
     }
 
     pub fn fail_on(&self) -> FailOn {

@@ -8,19 +8,29 @@ use rayon::prelude::*;
 use super::roots;
 use super::stages::{Company, ReadTarget, judge_all, read_all};
 use crate::Error;
-use crate::adoption::since::{Context, Counterpart, OldTarget, Past, Since};
+use crate::adoption::since::{Context, Counterpart, OldTarget, Past, Since, add_losses};
 use crate::engines;
 use crate::finding::Outcome;
 
+/// Adds what the change takes with it, has `adopt` treat those findings as it does all others, and
+/// then leaves out what the commit already had.
 pub fn keep_new_findings(
     since: &Since,
     context: Context<'_>,
     outcome: &mut Outcome,
+    adopt: impl FnOnce(&mut Outcome) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let sources = &context.workspace.sources;
-    for comparison in since.begin(sources, outcome) {
-        let export = comparison.export(sources, outcome)?;
-        let past = match Past::new(context, &export) {
+    let (mut comparisons, outside) = since.begin(sources, outcome);
+    let exports = comparisons.iter().map(|it| it.export(sources, outcome));
+    let exports: Vec<_> = exports.collect::<Result<_, _>>()?;
+    let mut compared = Vec::new();
+    for (comparison, export) in comparisons.iter_mut().zip(&exports) {
+        comparison.narrow(export, outcome);
+        if comparison.targets.is_empty() {
+            continue;
+        }
+        let past = match Past::new(context, export) {
             Ok(past) => past,
             Err(error) => {
                 since.give_up(&error, outcome);
@@ -33,12 +43,24 @@ pub fn keep_new_findings(
         let roots: Vec<_> = comparison.targets.chunk_by(is_same_root).collect();
         let firsts: Vec<_> = roots.iter().map(|environments| environments[0]).collect();
         let mut counterparts = audit_commit(&past, outcome, &firsts)?;
+        let mut pairs = Vec::new();
         for environments in roots {
             let counterpart = counterparts.remove(&environments[0]).unwrap_or_default();
-            for &index in environments {
-                since.set_aside_old(&past, &counterpart, index, outcome);
+            add_losses(&past, &counterpart, environments, outcome);
+            pairs.push((environments, counterpart));
+        }
+        compared.push((past, pairs));
+    }
+    adopt(outcome)?;
+    for (past, pairs) in &compared {
+        for (environments, counterpart) in pairs {
+            for &index in *environments {
+                since.set_aside_old(past, counterpart, index, outcome);
             }
         }
+    }
+    for index in outside {
+        since.pass_over(index, outcome);
     }
     Ok(())
 }

@@ -5,12 +5,14 @@
 mod account_rights;
 mod activation;
 mod auto_created;
+pub mod cascade;
 mod chart_capabilities;
 mod cloud_api;
 mod collector;
 mod crd;
 mod crd_plan_time;
 mod cycle;
+mod deferred_read;
 mod early_read;
 mod finalizer;
 mod iam_grant;
@@ -26,6 +28,7 @@ mod nodes;
 mod offers;
 mod provider_access;
 mod provider_config;
+mod redundant_depends_on;
 mod references;
 mod required_order;
 mod storage;
@@ -51,6 +54,7 @@ static RULES: &[(&Rule, Pass)] = &[
     (&tiller_rbac::RULE, Pass::First(tiller_rbac::check)),
     (&provider_access::RULE, Pass::First(provider_access::check)),
     (&mixed_apply::RULE, Pass::Second(mixed_apply::check)),
+    (&cascade::RULE, Pass::Second(cascade::check)),
     (&namespace::RULE, Pass::First(namespace::check)),
     (&crd::RULE, Pass::First(crd::check)),
     (&webhook::RULE, Pass::First(webhook::check)),
@@ -77,7 +81,12 @@ static RULES: &[(&Rule, Pass)] = &[
         &kubectl_custom_kinds::RULE,
         Pass::First(kubectl_custom_kinds::check),
     ),
+    (&deferred_read::RULE, Pass::Second(deferred_read::check)),
     (&token_expiry::RULE, Pass::First(token_expiry::check)),
+    (
+        &redundant_depends_on::RULE,
+        Pass::First(redundant_depends_on::check),
+    ),
 ];
 
 /// When a rule's `check` runs.
@@ -142,14 +151,7 @@ impl RuleOutput<'_> {
 /// Runs every rule.
 pub fn check<'a>(scope: &'a Scope<'a>, settings: &'a Settings, sharing: Sharing) -> RuleOutput<'a> {
     let inventory = Inventory::new(scope, settings);
-    let mut output = RuleOutput::default();
-    for (rule, pass) in RULES {
-        if let Pass::First(check) = pass {
-            let mut found = Collector::new(scope.stack, rule, sharing);
-            check(&inventory, &mut found);
-            output.extend(found.finish());
-        }
-    }
+    let mut output = first_pass(&inventory, sharing);
     for (rule, pass) in RULES {
         if let Pass::Second(check) = pass {
             let mut found = Collector::new(scope.stack, rule, sharing);
@@ -162,6 +164,18 @@ pub fn check<'a>(scope: &'a Scope<'a>, settings: &'a Settings, sharing: Sharing)
     }
     if sharing.clouds {
         output.supplies.extend(offers::in_clouds(&inventory));
+    }
+    output
+}
+
+fn first_pass<'a>(inventory: &Inventory<'a>, sharing: Sharing) -> RuleOutput<'a> {
+    let mut output = RuleOutput::default();
+    for (rule, pass) in RULES {
+        if let Pass::First(check) = pass {
+            let mut found = Collector::new(inventory.stack, rule, sharing);
+            check(inventory, &mut found);
+            output.extend(found.finish());
+        }
     }
     output
 }

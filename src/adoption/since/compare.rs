@@ -39,7 +39,8 @@ pub fn compare(
     let change = Change::new(&now.stack, &old.stack, &past.sources, &moves);
     for hazard in now.judgement.hazards.iter().take(MOST_CAUSES) {
         if let Some(cause) = change.cause(hazard) {
-            now.causes.insert(now.key(hazard), cause);
+            let key = FindingKey::of(&now.stack, hazard);
+            now.causes.entry(key).or_insert(cause);
         }
     }
     known

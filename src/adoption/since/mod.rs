@@ -12,6 +12,7 @@ mod export;
 mod git;
 mod listing;
 mod past;
+mod removals;
 mod renames;
 
 use std::collections::BTreeSet;
@@ -33,6 +34,7 @@ use crate::finding::{Audited, Compared, Outcome};
 use crate::model::{Stack, Target};
 use crate::rules::Settings;
 pub use past::{Counterpart, OldTarget, Past};
+pub use removals::add_losses;
 
 const DEEPEN: &str = "run `git fetch --unshallow`, or check out with `fetch-depth: 0` on GitHub \
     or `GIT_DEPTH: 0` on GitLab";
@@ -63,6 +65,16 @@ impl<'a> Comparison<'a> {
     pub fn export(&self, sources: &Sources, outcome: &Outcome) -> Result<Export<'a>, Error> {
         let audited = self.targets.iter().map(|&index| &outcome.audited[index]);
         Export::new(self.repository, self.commit, &in_use(sources, audited))
+    }
+
+    /// Leaves out the targets without findings whose files are as they were.
+    pub fn narrow(&mut self, export: &Export<'_>, outcome: &Outcome) {
+        if !outcome.has_hazard_between_roots() {
+            self.targets.retain(|&index| {
+                let audited = &outcome.audited[index];
+                !audited.judgement.hazards.is_empty() || removals::has_changed(export, audited)
+            });
+        }
     }
 }
 
@@ -154,8 +166,13 @@ impl Since {
         Ok(())
     }
 
-    /// Sorts the targets that have findings by repository. Those that lie in none get a notice.
-    pub fn begin(&self, sources: &Sources, outcome: &mut Outcome) -> Vec<Comparison<'_>> {
+    /// Sorts by repository the targets that have findings, or that a change may have taken
+    /// something from. Also returns those that lie in none.
+    pub fn begin(
+        &self,
+        sources: &Sources,
+        outcome: &mut Outcome,
+    ) -> (Vec<Comparison<'_>>, Vec<usize>) {
         outcome.since = Some(Compared {
             reference: self.name.clone(),
             known: 0,
@@ -164,7 +181,10 @@ impl Since {
         let mut open: Vec<_> = (0..outcome.audited.len()).collect();
         // Any root may have ordered two others, or supplied one.
         if !outcome.has_hazard_between_roots() {
-            open.retain(|&index| !outcome.audited[index].judgement.hazards.is_empty());
+            open.retain(|&index| {
+                let audited = &outcome.audited[index];
+                !audited.judgement.hazards.is_empty() || removals::may_have(audited)
+            });
         }
         let mut comparisons = Vec::new();
         for Base { repository, commit } in &self.bases {
@@ -182,12 +202,15 @@ impl Since {
                 });
             }
         }
-        for index in open {
-            outcome
-                .notices
-                .push(self.incomparable(&outcome.audited[index]));
+        (comparisons, open)
+    }
+
+    /// Says of a target outside every repository that its findings count as new.
+    pub fn pass_over(&self, index: usize, outcome: &mut Outcome) {
+        let audited = &outcome.audited[index];
+        if !audited.judgement.hazards.is_empty() {
+            outcome.notices.push(self.incomparable(audited));
         }
-        comparisons
     }
 
     /// The commit's configuration or variable files cannot be used, so all findings stay.
@@ -209,7 +232,7 @@ impl Since {
         let audited = &mut outcome.audited[index];
         if let Some(path) = &old.unread {
             outcome.notices.push(self.unread(path));
-        } else {
+        } else if !audited.judgement.hazards.is_empty() {
             let known = compare(today, audited, &past.workspace, &old.readings);
             if let Some(compared) = &mut outcome.since {
                 compared.known += known;

@@ -24,6 +24,9 @@ const INVERTED: &str = "The prerequisite already waits for the dependent, so an 
 const UNDETERMINED: &str =
     "The input does not show whether this pair is ordered, so nothing is changed.";
 
+const REMOVE_ENTRY: &str = "Remove the entry from `depends_on`. In your own source files, \
+    `graph-audit fix --rule redundant-depends-on` does that.";
+
 /// Gives advice on the hazards of one stack. Equal advice is shared.
 pub struct Adviser<'a> {
     stack: &'a Stack,
@@ -52,7 +55,7 @@ impl<'a> Adviser<'a> {
             (Remedy::Advice(advice), ..) => in_words(
                 self.engine
                     .word_advice(advice)
-                    .unwrap_or_else(|| in_general_words(advice)),
+                    .unwrap_or_else(|| in_general_words(self.stack, advice)),
             ),
             (_, Verdict::Undetermined(_), _) => in_words(UNDETERMINED),
             // In a fixed sequence, the cure for the wrong order is to move a step.
@@ -109,12 +112,14 @@ impl<'a> Adviser<'a> {
 }
 
 /// For advice that the engine has no words of its own for.
-fn in_general_words(advice: &Advice) -> String {
+fn in_general_words(stack: &Stack, advice: &Advice) -> String {
     match advice {
         Advice::Text(text) => text.to_string(),
         Advice::DeclareNamespace { namespace } => format!("Declare the namespace `{namespace}`."),
         Advice::DeclareTiller { namespace } => format!("Install a Tiller in `{namespace}`."),
         Advice::ApplyDefinitionsFirst => "Apply the CRDs first, on their own.".to_owned(),
+        Advice::RemoveEntry if stack.engine.behaviour().has_hcl_source => REMOVE_ENTRY.to_owned(),
+        Advice::RemoveEntry => "Remove the entry from `dependsOn`.".to_owned(),
     }
 }
 

@@ -6,6 +6,7 @@ mod json;
 mod layout;
 mod merge;
 mod native;
+mod removal;
 mod text;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use json::operand as json_operand;
 pub use layout::skip_trivia;
+pub use removal::remove_entries;
 
 use self::merge::MergedChanges;
 use super::code::Site;

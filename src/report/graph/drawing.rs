@@ -6,15 +6,18 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Waves;
+use super::folding::{self, Boxes};
 use crate::base::problem::Problem;
 use crate::model::{Edge, NodeId, NodeKind, Phases, Stack};
 use crate::report::nearby::is_step;
 use crate::report::picture::{Arrow, Layouts, Picture, Role, Shape, Stroke};
 use crate::report::words;
 
+/// Past this many boxes, a picture is hard to read, so it is simplified if it can be.
+const READABLE_SVG_NODES: usize = 60;
 /// Layout takes seconds at a few hundred nodes.
-const MOST_SVG_NODES: usize = 60;
-const MOST_SVG_EDGES: usize = 300;
+const MOST_SVG_NODES: usize = 200;
+const MOST_SVG_EDGES: usize = 400;
 /// Mermaid's defaults.
 const MOST_MERMAID_EDGES: usize = 500;
 const MOST_MERMAID_CHARACTERS: usize = 50_000;
@@ -22,138 +25,137 @@ const MOST_MERMAID_CHARACTERS: usize = 50_000;
 pub struct Drawing<'a> {
     pub stack: &'a Stack,
     pub addresses: &'a [Arc<str>],
+    pub shown: &'a FxHashSet<NodeId>,
     /// With these, only the edges of their phase are drawn, and names carry their wave.
     pub waves: Option<&'a Waves>,
 }
 
 impl Drawing<'_> {
     pub fn whole(&self) -> Picture {
-        self.picture(
-            &self.stack.graph.node_indices().collect::<Vec<_>>(),
-            |node| self.addresses[node.index()].to_string(),
-        )
+        let boxes = self.shown.iter().map(|&node| (node, vec![node])).collect();
+        self.picture(&boxes, |node| self.addresses[node.index()].to_string())
     }
 
     pub fn mermaid(&self) -> Result<String, Problem> {
-        let fits = |picture: &Picture| {
-            picture.arrows.len() <= MOST_MERMAID_EDGES
-                && picture.mermaid().len() <= MOST_MERMAID_CHARACTERS
+        let write = |picture: Picture| {
+            let text = picture.mermaid();
+            let fits =
+                picture.arrows.len() <= MOST_MERMAID_EDGES && text.len() <= MOST_MERMAID_CHARACTERS;
+            fits.then_some(text)
         };
         let limit = format!(
             "Mermaid, which takes {MOST_MERMAID_EDGES} edges and \
              {MOST_MERMAID_CHARACTERS} characters"
         );
-        Ok(self
-            .fitting(MOST_MERMAID_CHARACTERS / 20, fits, &limit)?
-            .mermaid())
+        let levels = folding::levels(self.stack, self.shown);
+        self.pictures(&levels, MOST_MERMAID_CHARACTERS / 20)
+            .find_map(write)
+            .ok_or_else(|| self.refusal(&levels, &limit))
     }
 
     pub fn svg(&self) -> Result<String, Problem> {
+        let write = |mut picture: Picture| {
+            picture.drop_implied_arrows();
+            let title = format!("The graph of {}", self.stack.root);
+            (picture.arrows.len() <= MOST_SVG_EDGES)
+                .then(|| picture.svg(&title, &mut Layouts::default()))
+        };
         let limit =
             format!("an SVG, which takes {MOST_SVG_NODES} nodes and {MOST_SVG_EDGES} edges");
-        let mut picture = self.fitting(
-            MOST_SVG_NODES,
-            |picture| picture.arrows.len() <= MOST_SVG_EDGES,
-            &limit,
-        )?;
-        picture.drop_implied_arrows();
-        Ok(picture.svg(
-            &format!("The graph of {}", self.stack.root),
-            &mut Layouts::default(),
-        ))
+        let levels = folding::levels(self.stack, self.shown);
+        let simplest = &levels[levels.len() - 1..];
+        self.pictures(&levels, READABLE_SVG_NODES)
+            .chain(self.pictures(simplest, MOST_SVG_NODES))
+            .find_map(write)
+            .ok_or_else(|| self.refusal(&levels, &limit))
     }
 
-    /// The whole graph if it fits, or else the graph of its resources and providers.
-    fn fitting(
-        &self,
-        most_nodes: usize,
-        fits: impl Fn(&Picture) -> bool,
-        limit: &str,
-    ) -> Result<Picture, Problem> {
-        let graph = &self.stack.graph;
-        let all: Vec<_> = graph.node_indices().collect();
-        let is_major =
-            |&node: &NodeId| is_step(&graph[node].kind) || graph[node].kind == NodeKind::Provider;
-        let major: Vec<_> = graph.node_indices().filter(is_major).collect();
-        let name = |node: NodeId| match words::urn_parts(&graph[node].address) {
-            Some(_) => words::name(&graph[node]),
+    /// Those of the levels that have few enough boxes, the most detailed first.
+    fn pictures(&self, levels: &[Boxes], most_boxes: usize) -> impl Iterator<Item = Picture> {
+        let name = |node: NodeId| match words::urn_parts(&self.stack.graph[node].address) {
+            Some(_) => words::name(&self.stack.graph[node]),
             None => self.addresses[node.index()].to_string(),
         };
-        let small = [&all, &major]
-            .into_iter()
-            .filter(|nodes| nodes.len() <= most_nodes);
-        small
-            .map(|nodes| self.picture(nodes, name))
-            .find(fits)
-            .ok_or_else(|| {
-                let message = format!(
-                    "a graph of {} is too large for {limit}",
-                    words::count(major.len(), "node")
-                );
-                super::refusal(
-                    self.stack,
-                    message,
-                    "use `--format dot`, and draw it with Graphviz: `dot -Tsvg`",
-                )
-            })
+        let small = levels.iter().filter(move |it| it.len() <= most_boxes);
+        small.map(move |boxes| self.picture(boxes, name))
     }
 
-    fn picture(&self, nodes: &[NodeId], name: impl Fn(NodeId) -> String) -> Picture {
-        let mut nodes = nodes.to_vec();
-        nodes.sort_by_key(|node| &self.addresses[node.index()]);
-        let index: FxHashMap<_, _> = nodes
+    fn refusal(&self, levels: &[Boxes], limit: &str) -> Problem {
+        let fewest = levels.last().map_or(0, Boxes::len);
+        let message = format!(
+            "a graph of {} is too large for {limit}",
+            words::count(fewest, "node")
+        );
+        let help = "draw a part with `--focus ADDRESS`, or use `--format dot`, and draw it with \
+            Graphviz: `dot -Tsvg`";
+        super::refusal(self.stack, message, help)
+    }
+
+    fn picture(&self, boxes: &Boxes, name: impl Fn(NodeId) -> String) -> Picture {
+        let graph = &self.stack.graph;
+        let mut boxes: Vec<_> = boxes.iter().collect();
+        boxes.sort_by_key(|(node, _)| &self.addresses[node.index()]);
+        let mut index = FxHashMap::default();
+        for (position, (_, members)) in boxes.iter().enumerate() {
+            index.extend(members.iter().map(|&member| (member, position)));
+        }
+        let waves = self.waves.iter().flat_map(|waves| &waves.nodes).zip(1..);
+        let wave_of: FxHashMap<_, usize> = waves
+            .flat_map(|(nodes, number)| nodes.iter().map(move |node| (node, number)))
+            .collect();
+        let shape = |&(node, members): &(&NodeId, &Vec<NodeId>)| {
+            let steps = members.iter().filter(|&&it| is_step(&graph[it].kind));
+            let is_resource = |it: &&NodeId| graph[**it].kind == NodeKind::Resource;
+            let resources = steps.clone().filter(is_resource).count();
+            let suffix = match wave_of.get(node) {
+                Some(number) => format!(" (wave {number})"),
+                None if members[..] == [*node] || resources == 0 => String::new(),
+                None => format!(" ({})", words::count(resources, "resource")),
+            };
+            Shape {
+                name: name(*node) + &suffix,
+                role: match steps.count() {
+                    0 => Role::Link,
+                    _ => Role::Step,
+                },
+            }
+        };
+        let mut arrows: Vec<_> = boxes
             .iter()
             .enumerate()
-            .map(|(index, &node)| (node, index))
-            .collect();
-        let shape = |&node: &NodeId| Shape {
-            name: name(node),
-            role: if is_step(&self.stack.graph[node].kind) {
-                Role::Step
-            } else {
-                Role::Link
-            },
-        };
-        let mut boxes: Vec<_> = nodes.iter().map(shape).collect();
-        for (number, wave) in self.waves.iter().flat_map(|waves| &waves.nodes).enumerate() {
-            for at in wave.iter().filter_map(|node| index.get(node)) {
-                boxes[*at].name += &format!(" (wave {})", number + 1);
-            }
-        }
-        let mut arrows: Vec<_> = nodes
-            .iter()
-            .flat_map(|&node| self.arrows(node, &index))
+            .flat_map(|(from, (_, members))| self.arrows(from, members, &index))
             .collect();
         arrows.sort_unstable();
         arrows.dedup_by_key(|arrow| (arrow.from, arrow.to));
-        Picture { boxes, arrows }
+        Picture {
+            boxes: boxes.iter().map(shape).collect(),
+            arrows,
+        }
     }
 
-    /// To the drawn nodes that `start` leads to, past those that are left out. A path is as weak as
-    /// its weakest edge.
-    fn arrows(&self, start: NodeId, index: &FxHashMap<NodeId, usize>) -> Vec<Arrow> {
+    /// To the boxes that the members of one lead to, past the nodes that are left out. A path is as
+    /// weak as its weakest edge.
+    fn arrows(
+        &self,
+        from: usize,
+        members: &[NodeId],
+        index: &FxHashMap<NodeId, usize>,
+    ) -> Vec<Arrow> {
         let phase = self.waves.map_or(Phases::Both, |waves| waves.phase);
-        let (mut arrows, mut seen, mut todo) = (
-            Vec::new(),
-            FxHashSet::default(),
-            vec![(start, Stroke::Declared)],
-        );
+        let mut arrows = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut todo: Vec<_> = members.iter().map(|&it| (it, Stroke::Declared)).collect();
         while let Some((node, so_far)) = todo.pop() {
-            for edge in self
-                .stack
-                .graph
-                .edges(node)
-                .filter(|edge| edge.weight().phases.overlaps(phase))
-            {
+            let edges = self.stack.graph.edges(node);
+            for edge in edges.filter(|edge| edge.weight().phases.overlaps(phase)) {
+                let target = edge.target();
                 let stroke = so_far.max(stroke(edge.weight()));
-                match index.get(&edge.target()) {
-                    Some(&to) => arrows.push(Arrow {
-                        from: index[&start],
-                        to,
-                        stroke,
-                    }),
-                    None if seen.insert((edge.target(), stroke as u8)) => {
-                        todo.push((edge.target(), stroke))
+                match index.get(&target) {
+                    // The order within a folded module is no cycle.
+                    Some(&to) if to == from && members.len() > 1 => {}
+                    Some(&to) => arrows.push(Arrow { from, to, stroke }),
+                    None if self.shown.contains(&target) && seen.insert((target, stroke as u8)) => {
+                        todo.push((target, stroke));
                     }
                     None => {}
                 }

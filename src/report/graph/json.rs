@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Waves;
@@ -43,16 +44,19 @@ pub fn write(
     sources: &Sources,
     stack: &Stack,
     addresses: &[Arc<str>],
+    shown: &FxHashSet<NodeId>,
     waves: Option<&Waves>,
 ) -> String {
     let graph = &stack.graph;
     let address = |node: NodeId| &*addresses[node.index()];
-    let nodes = graph.node_indices().map(|node| Node {
+    let nodes = shown.iter().map(|&node| Node {
         address: address(node),
         kind: kind(&graph[node].kind),
         location: group::place(graph, node).map(|place| Location::of(sources, place)),
     });
-    let edges = graph.edge_references().map(|reference| {
+    let edges = graph.edge_references();
+    let edges = edges.filter(|it| shown.contains(&it.source()) && shown.contains(&it.target()));
+    let edges = edges.map(|reference| {
         let edge = reference.weight();
         Edge {
             from: address(reference.source()),
@@ -86,7 +90,7 @@ pub fn write(
     })
 }
 
-fn kind(kind: &NodeKind) -> &'static str {
+pub fn kind(kind: &NodeKind) -> &'static str {
     match kind {
         NodeKind::Resource => "resource",
         NodeKind::Data => "data",

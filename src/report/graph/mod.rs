@@ -1,6 +1,9 @@
 //! The `graph` and `why` commands.
 
 mod drawing;
+mod focus;
+mod folding;
+mod impact;
 mod json;
 mod waves;
 mod why;
@@ -10,12 +13,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use self::drawing::Drawing;
+pub(crate) use self::impact::{impact_as_json, impact_as_text};
 use self::waves::Waves;
-pub(crate) use self::why::why;
+pub(crate) use self::why::{needs, why};
 use super::Graph;
 use crate::base::problem::Problem;
 use crate::base::source::Sources;
-use crate::model::{NodeKind, Phases, Stack};
+use crate::model::{NodeId, NodeKind, Phases, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GraphFormat {
@@ -25,27 +29,42 @@ pub(crate) enum GraphFormat {
     Svg,
 }
 
-/// The `graph` command. `order` is `Create` or `Destroy`.
-pub(crate) fn graph(
-    sources: &Sources,
-    stack: &Stack,
-    format: Option<GraphFormat>,
-    order: Option<Phases>,
-) -> Result<String, Problem> {
+/// What the `graph` command is asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    pub format: Option<GraphFormat>,
+    /// `Create` or `Destroy`.
+    pub order: Option<Phases>,
+    /// Only this node's neighbourhood, to a depth of so many resources.
+    pub focus: Option<(NodeId, usize)>,
+}
+
+/// The `graph` command.
+pub(crate) fn graph(sources: &Sources, stack: &Stack, view: View) -> Result<String, Problem> {
     let addresses = addresses(&stack.graph);
-    let waves = order
-        .map(|phase| Waves::of(stack, phase, &addresses))
+    let shown = match view.focus {
+        Some((centre, depth)) => focus::around(stack, centre, depth),
+        None => stack.graph.node_indices().collect(),
+    };
+    let waves = view
+        .order
+        .map(|phase| Waves::of(stack, phase, &addresses, &shown))
         .transpose()?;
     let drawing = Drawing {
         stack,
         addresses: &addresses,
+        shown: &shown,
         waves: waves.as_ref(),
     };
-    match (format, &waves) {
+    match (view.format, &waves) {
         (None, Some(waves)) => Ok(waves.text(stack, &addresses)),
-        (None | Some(GraphFormat::Json), _) => {
-            Ok(json::write(sources, stack, &addresses, waves.as_ref()))
-        }
+        (None | Some(GraphFormat::Json), _) => Ok(json::write(
+            sources,
+            stack,
+            &addresses,
+            &shown,
+            waves.as_ref(),
+        )),
         (Some(GraphFormat::Dot), _) => Ok(drawing.whole().dot()),
         (Some(GraphFormat::Mermaid), _) => drawing.mermaid(),
         (Some(GraphFormat::Svg), _) => drawing.svg(),

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::base::escape;
 use crate::base::problem::Problem;
 use crate::graph::{self, Reach};
@@ -16,7 +18,12 @@ pub struct Waves {
 }
 
 impl Waves {
-    pub fn of(stack: &Stack, phase: Phases, addresses: &[Arc<str>]) -> Result<Self, Problem> {
+    pub fn of(
+        stack: &Stack,
+        phase: Phases,
+        addresses: &[Arc<str>],
+        shown: &FxHashSet<NodeId>,
+    ) -> Result<Self, Problem> {
         let behaviour = stack.engine.behaviour();
         if phase == Phases::Destroy && behaviour.creates_only {
             return Err(super::refusal(
@@ -60,7 +67,7 @@ impl Waves {
         let mut steps: Vec<_> = stack
             .graph
             .node_indices()
-            .filter(|&node| is_step(&stack.graph[node]))
+            .filter(|node| is_step(&stack.graph[*node]) && shown.contains(node))
             .collect();
         steps.sort_by_key(|node| (ranks[node.index()], &addresses[node.index()]));
         let nodes = steps

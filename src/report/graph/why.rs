@@ -7,9 +7,12 @@ use petgraph::graph::EdgeIndex;
 use crate::base::escape;
 use crate::base::source::{Place, Sources};
 use crate::graph;
+use crate::judge::KnownNeed;
 use crate::model::{Edge, NodeId, NodeKind, Phases, Reason, Stack};
 use crate::report::wire::Location;
 use crate::report::{group, words};
+
+const LISTED_NEEDS: usize = 10;
 
 /// The `why` command: the text, and whether a certain path exists.
 pub(crate) fn why(
@@ -127,6 +130,33 @@ impl Paths<'_> {
         lines.extend(gaps.into_iter().flat_map(|gap| [String::new(), gap]));
         lines.iter().map(|line| escape::line(line) + "\n").collect()
     }
+}
+
+/// What `why` adds for two blocks: the needs that a path serves, or that lack one.
+pub(crate) fn needs(stack: &Stack, needs: &[KnownNeed], is_ordered: bool) -> String {
+    let heading = match (needs, is_ordered) {
+        ([], true) => "No need between the two is known, beyond any value that the path carries.",
+        ([], false) => "No need between the two is known.",
+        (_, true) => "The path serves:",
+        (_, false) => "Yet a need is known:",
+    };
+    let mut text = format!("\n{heading}\n");
+    for need in needs.iter().take(LISTED_NEEDS) {
+        let name = |node: NodeId| words::name(&stack.graph[node]);
+        let line = format!(
+            "  [{}] {} needs {}, {}. {}",
+            need.rule.id,
+            name(need.dependent),
+            name(need.supplier),
+            need.explanation.subject,
+            need.explanation.why
+        );
+        text += &(escape::line(&line) + "\n");
+    }
+    if let more @ 1.. = needs.len().saturating_sub(LISTED_NEEDS) {
+        text += &format!("  and {more} more\n");
+    }
+    text
 }
 
 fn verb(reason: Reason, target: &NodeKind) -> &'static str {

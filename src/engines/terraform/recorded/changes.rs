@@ -64,12 +64,14 @@ pub fn note<'a>(builder: &mut Builder<'_>, entries: &[ResourceEntry<'a>], record
                 builder.stack.plan.late_reads.insert(node, why);
             }
             Some(&Detail::Replacement { before, paths }) => {
-                record.former.push(RecordedInstance {
-                    key: instance.key.clone(),
-                    resource: instance.resource.clone(),
-                    values: before,
-                    ..*instance
-                });
+                if before.known.is_some() {
+                    record.former.push(RecordedInstance {
+                        key: instance.key.clone(),
+                        resource: instance.resource.clone(),
+                        values: before,
+                        ..*instance
+                    });
+                }
                 let forced = forced_by_unknowns(builder, node, &entry.values, &tree(paths));
                 is_renewed = forced.is_empty();
                 builder.stack.plan.forced.extend(forced);
