@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::blocks::{NAMESPACE, WAITS, config_map};
 use crate::support::Project;
 
 const CHAIN: &str = r#"resource "a" "base" {}
@@ -119,7 +120,7 @@ fn a_large_svg_drops_locals_and_a_larger_one_is_refused() {
     );
     project.write(
         "more.tf",
-        (0..70)
+        (0..201)
             .map(|n| format!("resource \"a\" \"r{n}\" {{}}\n"))
             .collect::<String>(),
     );
@@ -136,7 +137,7 @@ fn why_prints_each_hop_with_its_line() {
     let outcome = chain().run(&["why", "a.top", "a.base"]);
     let hops = "  a.top\n  depends on a.middle  (main.tf:9)\n  refers to local.id  (main.tf:6)\n  refers to a.base  (main.tf:3)\n";
     assert!(
-        outcome.status == 0 && outcome.stdout.ends_with(hops),
+        outcome.status == 0 && outcome.stdout.contains(hops),
         "{}",
         outcome.stdout
     );
@@ -155,4 +156,62 @@ fn why_tells_a_reverse_path_from_none() {
             outcome.stdout
         );
     }
+}
+
+fn resources(count: usize) -> String {
+    (0..count)
+        .map(|n| format!("resource \"a\" \"r{n}\" {{}}\n"))
+        .collect()
+}
+
+#[test]
+fn a_large_picture_folds_its_modules_from_the_inside_out() {
+    let outer = "resource \"a\" \"own\" {}\nmodule \"inner\" {\n  source = \"./inner\"\n}\n";
+    let main = "resource \"a\" \"base\" {}\nmodule \"outer\" {\n  source = \"./outer\"\n  depends_on = [a.base]\n}\n";
+    let project = Project::new(&[
+        ("main.tf", main),
+        ("outer/main.tf", outer),
+        ("outer/inner/main.tf", &resources(70)),
+    ]);
+    let svg = || project.run(&["graph", "--format", "svg"]).stdout;
+    assert!(svg().contains("<title>module.outer.module.inner (70 resources)</title>"));
+    assert!(svg().contains("<title>module.outer.a.own</title>"));
+    project.write("outer/more.tf", resources(70));
+    assert!(svg().contains("<title>module.outer (141 resources)</title>"));
+    project.write("more.tf", resources(70));
+    assert!(svg().contains("<title>a.r69</title>"));
+}
+
+#[test]
+fn a_focus_reaches_as_many_resources_as_its_depth() {
+    let shown = |arguments: &[&str]| -> Vec<_> {
+        let graph = chain().json(&[&["graph", "--focus"], arguments].concat());
+        let nodes = graph["nodes"].as_array().unwrap().iter();
+        let addresses = nodes.map(|it| it["address"].as_str().unwrap().to_owned());
+        addresses.filter(|it| it != "provider.a").collect()
+    };
+    assert_eq!(shown(&["a.top"]), ["a.middle", "a.top"]);
+    let whole_chain = ["a.base", "a.middle", "a.top", "local.id"];
+    assert_eq!(shown(&["a.middle"]), whole_chain);
+    assert_eq!(shown(&["a.top", "--depth", "2"]), whole_chain);
+    for format in ["dot", "mermaid", "svg"] {
+        let picture = chain()
+            .run(&["graph", "--focus", "top", "--format", format])
+            .stdout;
+        assert!(
+            picture.contains("a.middle") && !picture.contains("a.base"),
+            "{picture}"
+        );
+    }
+}
+
+#[test]
+fn why_says_which_need_a_path_serves() {
+    let text = NAMESPACE.to_owned() + &config_map("waits", WAITS) + &config_map("races", "");
+    let project = Project::new(&[("main.tf", &text)]);
+    let why = |dependent| project.run(&["why", dependent, "apps"]).stdout;
+    assert!(why("waits").contains("The path serves:\n  [namespace] "));
+    assert!(why("races").contains("Yet a need is known:\n  [namespace] "));
+    let unknown = chain().run(&["why", "a.top", "a.base"]).stdout;
+    assert!(unknown.contains("No need between the two is known"));
 }
