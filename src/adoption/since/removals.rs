@@ -315,6 +315,7 @@ fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
                 now.address
             ),
             place: now.place.clone(),
+            removed: None,
         };
     }
     let position = match old.place {
@@ -327,5 +328,6 @@ fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
     Cause {
         text: format!("This change removed `{}`.{position}", old.address),
         place: None,
+        removed: None,
     }
 }
