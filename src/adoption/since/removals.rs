@@ -310,6 +310,7 @@ fn add_removed(stack: &mut Stack, old: &Node) -> NodeId {
 fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
     if !now.change.removed {
         return Cause {
+            removed: None,
             text: format!(
                 "This change renames or leaves out what `{}` made.",
                 now.address
@@ -326,6 +327,7 @@ fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
         _ => String::new(),
     };
     Cause {
+        removed: None,
         text: format!("This change removed `{}`.{position}", old.address),
         place: None,
         removed: None,
