@@ -310,7 +310,6 @@ fn add_removed(stack: &mut Stack, old: &Node) -> NodeId {
 fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
     if !now.change.removed {
         return Cause {
-            removed: None,
             text: format!(
                 "This change renames or leaves out what `{}` made.",
                 now.address
@@ -327,7 +326,6 @@ fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
         _ => String::new(),
     };
     Cause {
-        removed: None,
         text: format!("This change removed `{}`.{position}", old.address),
         place: None,
         removed: None,
