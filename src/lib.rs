@@ -15,6 +15,7 @@ mod catalogue;
 mod cli;
 mod config;
 mod describe;
+mod diagnose;
 mod engines;
 mod finding;
 mod fix;

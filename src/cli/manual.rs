@@ -1,19 +1,17 @@
 //! The commands that describe the tool itself: `rules`, `explain`, `completions` and `man`.
 
-use std::io::{self, Read};
 use std::path::Path;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::arguments::Arguments;
+use super::diagnose::read_log;
 use super::{Status, terminal};
 use crate::base::error::reason;
-use crate::base::source::MAX_FILE_BYTES;
-use crate::catalogue::need::NeedSpec;
 use crate::finding::Rule;
 use crate::pipeline::STDIN;
-use crate::{Error, rules};
+use crate::{Error, diagnose, rules};
 
 pub fn rules() -> Result<Status, Error> {
     show(table(&rules::all().collect::<Vec<_>>()).as_bytes())
@@ -21,7 +19,7 @@ pub fn rules() -> Result<Status, Error> {
 
 pub fn explain(words: &[String]) -> Result<Status, Error> {
     let text = if words == [STDIN] {
-        piped_log()?
+        read_log(Path::new(STDIN))?
     } else {
         words.join(" ")
     };
@@ -29,18 +27,8 @@ pub fn explain(words: &[String]) -> Result<Status, Error> {
     if let Some(rule) = rules::find(&text.to_lowercase().replace('_', "-")) {
         return show(rule.page.as_bytes());
     }
-    let causes = rules::causing(text);
-    match causes.first() {
-        Some(likeliest) => {
-            let list = table(&causes) + &needs(text);
-            show(
-                format!(
-                    "These hazards cause that error, likeliest first:\n\n{list}\n{}",
-                    likeliest.page
-                )
-                .as_bytes(),
-            )
-        }
+    match diagnose::explain(text, table) {
+        Some(answer) => show(answer.as_bytes()),
         None if text.contains(char::is_whitespace) => {
             Err(Error::new("no rule is known to cause that error")
                 .help("paste more of the message, or run `graph-audit` on the configuration"))
@@ -79,22 +67,6 @@ pub fn man(directory: Option<&Path>) -> Result<Status, Error> {
     show(&page)
 }
 
-/// The catalogue's needs that give this error.
-fn needs(error_text: &str) -> String {
-    let describe = |need: &NeedSpec| {
-        let (by, on) = (need.by.0.join(", "), need.on.0.join(", "));
-        let source = need.source.as_deref().unwrap_or_default();
-        format!(
-            "\n{}: {by} must wait for {on}.\n{}\nSource: {source}\n",
-            need.id, need.why
-        )
-    };
-    rules::needs_causing(error_text)
-        .into_iter()
-        .map(describe)
-        .collect()
-}
-
 fn table(rules: &[&Rule]) -> String {
     let width = rules
         .iter()
@@ -105,13 +77,6 @@ fn table(rules: &[&Rule]) -> String {
         .iter()
         .map(|rule| format!("{:width$}  {:7}  {}\n", rule.id, rule.level, rule.summary))
         .collect()
-}
-
-fn piped_log() -> Result<String, Error> {
-    let mut log = Vec::new();
-    let read = io::stdin().take(MAX_FILE_BYTES).read_to_end(&mut log);
-    read.map_err(|error| Error::new(format!("cannot read standard input: {}", reason(&error))))?;
-    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&log)).to_string())
 }
 
 fn show(bytes: &[u8]) -> Result<Status, Error> {

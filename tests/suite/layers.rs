@@ -20,6 +20,7 @@ const LAYERS: &[&str] = &[
     "adoption",
     "fix",
     "report",
+    "diagnose",
     "pipeline",
     "cli",
 ];

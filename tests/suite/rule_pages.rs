@@ -17,6 +17,8 @@ const HEADINGS: [&str; 6] = [
     "Repaired example",
     "When to ignore it",
 ];
+/// Only a rule that can strand something has it.
+const WAY_OUT: &str = "Getting out";
 const REPORTS: &str = "Public reports";
 
 struct Page {
@@ -163,6 +165,7 @@ fn every_rule_has_a_page_with_the_same_headings() {
             .text
             .lines()
             .filter_map(|line| line.strip_prefix("## "))
+            .filter(|heading| *heading != WAY_OUT)
             .collect();
         assert_eq!(
             headings.strip_suffix(&[REPORTS]).unwrap_or(&headings),
@@ -244,8 +247,21 @@ fn fix_repairs_every_failing_example_that_an_edit_can() {
         .filter(|page| !is_repaired(page))
         .map(|page| page.rule)
         .collect();
-    let no_edit_helps = "mixed-apply cycle crd-plan-time provider-config irsa-token chart-capabilities kubectl-custom-kinds token-expiry";
+    let no_edit_helps = "mixed-apply cascade cycle crd-plan-time provider-config irsa-token chart-capabilities kubectl-custom-kinds deferred-read token-expiry redundant-depends-on";
     assert_eq!(advised.join(" "), no_edit_helps);
+}
+
+#[test]
+fn every_rule_that_fails_on_a_destroy_has_a_way_out() {
+    pages().par_iter().for_each(|page| {
+        let report = page.failing().json(&[page.input()]);
+        let finding = &report["findings"][0];
+        let can_strand = finding["phases"].to_string().contains("destroy")
+            && finding["verdict"] == "unordered"
+            && page.rule != "required-order";
+        let has_way_out = page.text.contains(&format!("\n## {WAY_OUT}\n"));
+        assert!(has_way_out || !can_strand, "{}", page.rule);
+    });
 }
 
 #[test]
@@ -254,7 +270,7 @@ fn explain_names_the_rule_of_every_symptom() {
         let symptoms = page.fences("Symptom");
         assert_eq!(
             symptoms.is_empty(),
-            page.rule == "required-order",
+            matches!(&*page.rule, "required-order" | "redundant-depends-on"),
             "{}",
             page.rule
         );
@@ -271,10 +287,7 @@ fn explain_names_the_rule_of_every_symptom() {
 
 #[test]
 fn explain_knows_a_fragment_of_an_error() {
-    assert_eq!(
-        causes("configmaps is forbidden"),
-        ["tiller-rbac", "provider-access"]
-    );
+    assert_eq!(causes("configmaps is forbidden"), ["tiller-rbac"]);
     assert_eq!(
         causes("doc is missing path: \"/spec/volumes/0\""),
         ["irsa-token"]

@@ -31,6 +31,14 @@ pub const PULUMI: EngineInfo = EngineInfo {
     },
 };
 
+/// A resource's own type and its name, if the address is a URN.
+pub fn urn_parts(address: &str) -> Option<(&str, &str)> {
+    let urn = wire::Urn::parse(address);
+    address
+        .starts_with("urn:pulumi:")
+        .then_some((urn.resource_type, urn.name))
+}
+
 pub struct Pulumi;
 
 impl Engine for Pulumi {
