@@ -11,6 +11,4 @@ pub struct Rule {
     pub summary: &'static str,
     /// Markdown, for `explain`, SARIF and the docs.
     pub page: &'static str,
-    /// Error texts that it explains, in lower case. `*` stands for anything.
-    pub symptoms: &'static [&'static str],
 }

@@ -23,6 +23,8 @@ pub struct Audit {
     pub(crate) kubeconfig: Option<PathBuf>,
     pub(crate) templates: Option<PathBuf>,
     pub(crate) notes: bool,
+    /// No setting, comment or baseline sets a finding aside.
+    pub(crate) keeps_ignored: bool,
     pub(crate) rules: Vec<String>,
     /// `None` leaves it to the configuration file.
     pub(crate) fail_on: Option<FailOn>,

@@ -82,7 +82,7 @@ impl<'a> Session<'a> {
                 config: &self.config,
             };
             since::keep_new_findings(commits, context, &mut outcome, |it| self.adopt(it))?;
-        } else {
+        } else if !self.audit.keeps_ignored {
             self.adopt(&mut outcome)?;
         }
         outcome.notices.extend_from_slice(&self.inputs.notices);

@@ -26,10 +26,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use finding::{Finding, Location};
+pub(crate) use evidence::diff as shown_diff;
 pub(crate) use graph::{GraphFormat, View, graph, impact_as_json, impact_as_text, needs, why};
 pub(crate) use rerun::Rerun;
 pub(crate) use templates::is_template;
-pub(crate) use words::{count as counted, list as listed};
+pub(crate) use text::wrap;
+pub(crate) use words::{count as counted, list as listed, name};
 
 use crate::Severity;
 use crate::base::problem::Problem;

@@ -9,15 +9,4 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A resource does not wait for what makes its target usable",
     page: include_str!("../../docs/rules/activation.md"),
-    symptoms: &[
-        "does not have an associated load balancer",
-        "unsupportedcertificate",
-        "invalidviewercertificate",
-        "no integration defined for method",
-        "rest api doesn't contain any methods",
-        "unable to validate the following destination configurations",
-        "accesscontrollistnotsupported",
-        "insufficients3bucketpolicyexception",
-        "versioning must be 'enabled'",
-    ],
 };

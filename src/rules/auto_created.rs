@@ -16,11 +16,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A resource does not wait for something that it would otherwise create itself",
     page: include_str!("../../docs/rules/auto-created.md"),
-    symptoms: &[
-        "the specified log group already exists",
-        "resourcealreadyexistsexception",
-        "configmaps \"aws-auth\" already exists",
-    ],
 };
 
 /// Text by which a policy lets a function create its log group, or may: what AWS's own policies

@@ -30,7 +30,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A plan deletes or replaces something while what lives in it or needs it stays",
     page: include_str!("../../docs/rules/cascade.md"),
-    symptoms: &["the resource group still contains resources"],
 };
 
 /// Something that stays, and what goes from under it.

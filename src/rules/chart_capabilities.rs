@@ -14,11 +14,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A chart is rendered without a cluster to ask",
     page: include_str!("../../docs/rules/chart-capabilities.md"),
-    symptoms: &[
-        "failed to create chart from template",
-        "failed to generate yaml for specified helm chart",
-        "chart requires kubeversion",
-    ],
 };
 
 const DIAGNOSTIC: &str = "failed to create chart from template";

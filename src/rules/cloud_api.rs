@@ -16,11 +16,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A cloud resource does not wait for its API to be enabled",
     page: include_str!("../../docs/rules/cloud-api.md"),
-    symptoms: &[
-        "has not been used in project",
-        "service_disabled",
-        "accessnotconfigured",
-    ],
 };
 
 struct Enabler<'a> {

@@ -17,15 +17,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A custom resource does not wait for what installs its CRD",
     page: include_str!("../../docs/rules/crd.md"),
-    symptoms: &[
-        "no matches for kind",
-        "ensure crds are installed first",
-        "resource mapping not found",
-        "isn't valid for cluster",
-        "the server could not find the requested resource",
-        "unable to build kubernetes objects",
-        "failed to delete release",
-    ],
 };
 
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {

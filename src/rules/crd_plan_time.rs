@@ -12,12 +12,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A kubernetes_manifest is planned before the same root installs its CRD",
     page: include_str!("../../docs/rules/crd-plan-time.md"),
-    symptoms: &[
-        "api did not recognize groupversionkind",
-        "crd may not be installed",
-        "failed to determine groupversionresource",
-        "failed to determine resource gvk",
-    ],
 };
 
 const ADVICE: &str = "No edge helps, because the lookup happens before anything is applied. Move \

@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "The declared dependencies form a cycle",
     page: include_str!("../../docs/rules/cycle.md"),
-    symptoms: &["cycle:", "self-referential block"],
 };
 
 const ADVICE: &str = "Remove one of the references or `depends_on` entries on the cycle. If each \

@@ -20,7 +20,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A `depends_on` defers a data source, so what reads it can be replaced for nothing",
     page: include_str!("../../docs/rules/deferred-read.md"),
-    symptoms: &["depends on a resource or a module with changes pending"],
 };
 
 /// How many deferred data sources are followed through one node, so that the cost stays linear.

@@ -16,13 +16,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A data source looks up something that the same root has yet to create",
     page: include_str!("../../docs/rules/early-read.md"),
-    symptoms: &[
-        "with data.*not found",
-        "not found*with data.",
-        "couldn't find resource*with data.",
-        "no matching*found*with data.",
-        "could not archive missing",
-    ],
 };
 
 const WHY: &str = "A data source is read while planning, unless an argument is unknown until the \

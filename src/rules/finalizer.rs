@@ -16,14 +16,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "An object can outlive the controller that must clear its finalizer",
     page: include_str!("../../docs/rules/finalizer.md"),
-    symptoms: &[
-        "context deadline exceeded",
-        "terminating",
-        "finalizers remaining",
-        "uninstallation completed with",
-        "dependencyviolation",
-        "still exists",
-    ],
 };
 
 const DOES_NOT_WAIT: &str =

@@ -19,18 +19,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A resource does not wait for the policies of the identity that it runs as",
     page: include_str!("../../docs/rules/iam-grant.md"),
-    symptoms: &[
-        "is not authorized to perform",
-        "accessdenied",
-        "unauthorizedoperation",
-        "the provided execution role does not have permissions",
-        "nodecreationfailure",
-        "instances failed to join the kubernetes cluster",
-        "dependencyviolation",
-        "authorizationfailed",
-        "does not have * permission on key vault",
-        "forbiddenbyrbac",
-    ],
 };
 
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {

@@ -13,7 +13,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A pod with an IAM role does not mount its account's token",
     page: include_str!("../../docs/rules/irsa-token.md"),
-    symptoms: &["doc is missing path", "doc is missing path*/spec/volumes/0"],
 };
 
 const UNPINNED: &str =

@@ -11,10 +11,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A kubectl command that knows only built-in kinds is run on custom ones",
     page: include_str!("../../docs/rules/kubectl-custom-kinds.md"),
-    symptoms: &[
-        "no kind \"*\" is registered for version",
-        "unable to decode",
-    ],
 };
 
 const ADVICE: &str = "Run the command on a file that holds built-in kinds only, or name the \

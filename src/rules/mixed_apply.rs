@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A plan changes a prerequisite before it deletes what needs it",
     page: include_str!("../../docs/rules/mixed-apply.md"),
-    symptoms: &["is forbidden: user*cannot delete"],
 };
 
 const ADVICE: &str = "Split the change: apply the deletion or replacement of this resource first, \

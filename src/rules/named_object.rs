@@ -21,17 +21,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "An object names another with a string and does not wait for it",
     page: include_str!("../../docs/rules/named-object.md"),
-    symptoms: &[
-        "error looking up service account",
-        "serviceaccount \"*\" not found",
-        "rbac.authorization.k8s.io \"*\" not found",
-        "no priorityclass with name",
-        "nosuchentity",
-        "nosuchbucket",
-        "repositorynotfoundexception",
-        "resourcegroupnotfound",
-        "the specified principalarn could not be found",
-    ],
 };
 
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {

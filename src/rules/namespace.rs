@@ -15,11 +15,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "An object does not wait for its namespace",
     page: include_str!("../../docs/rules/namespace.md"),
-    symptoms: &[
-        "namespaces \"*\" not found",
-        "namespaces \"*\" already exists",
-        "because it is being terminated",
-    ],
 };
 
 const LEFT_BEHIND: &str = "On a destroy, deleting the namespace first deletes Helm's record of \

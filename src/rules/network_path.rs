@@ -17,13 +17,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "Nodes or objects do not wait for the routes and rules that carry their traffic",
     page: include_str!("../../docs/rules/network-path.md"),
-    symptoms: &[
-        "instances failed to join the kubernetes cluster",
-        "nodecreationfailure",
-        "dial tcp*i/o timeout",
-        "existingroutetablenotassociatedwithsubnet",
-        "subnetnotassociatedwithnatgateway",
-    ],
 };
 
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {

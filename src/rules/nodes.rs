@@ -18,14 +18,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A workload does not wait for any node pool that can run it",
     page: include_str!("../../docs/rules/nodes.md"),
-    symptoms: &[
-        "no nodes available to schedule pods",
-        "insufficientnumberofreplicas",
-        "unexpected state 'degraded'",
-        "timed out waiting for the condition",
-        "context deadline exceeded",
-        "waiting for rollout to finish",
-    ],
 };
 
 /// Something that cannot be created or deleted without a node.

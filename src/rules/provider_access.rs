@@ -19,13 +19,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A resource does not wait for what lets its provider into the cluster",
     page: include_str!("../../docs/rules/provider-access.md"),
-    symptoms: &[
-        "is forbidden",
-        "is forbidden: user*cannot",
-        "unauthorized",
-        "the server has asked for the client to provide credentials",
-        "you must be logged in to the server",
-    ],
 };
 
 /// Past this many blocks that make administrators, the rest count as one.

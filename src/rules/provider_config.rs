@@ -18,15 +18,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A provider uses ambient or stale credentials",
     page: include_str!("../../docs/rules/provider-config.md"),
-    symptoms: &[
-        "localhost*connection refused",
-        "127.0.0.1*connection refused",
-        "no configuration has been provided",
-        "kubernetes cluster unreachable",
-        "the server doesn't have a resource type",
-        "context*does not exist",
-        "certificate has expired",
-    ],
 };
 
 const WIRE_DIRECTLY: &str = "Configure the provider from the cluster resource's own endpoint and \

@@ -19,7 +19,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Note,
     summary: "An entry of `depends_on` repeats an order that references already give",
     page: include_str!("../../docs/rules/redundant-depends-on.md"),
-    symptoms: &[],
 };
 
 /// How many edges beyond its own are followed for one block, so that the cost stays linear.

@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A pair that the configuration file demands is not ordered",
     page: include_str!("../../docs/rules/required-order.md"),
-    symptoms: &[],
 };
 
 /// Every resource that matches `dependent` must come after every one that matches `prerequisite`.

@@ -17,12 +17,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Warning,
     summary: "A volume claim does not wait for its volume or its CSI driver",
     page: include_str!("../../docs/rules/storage.md"),
-    symptoms: &[
-        "persistent volume*still exists",
-        "waiting for a volume to be created",
-        "unbound immediate persistentvolumeclaims",
-        "kubernetes.io/pv-protection",
-    ],
 };
 
 const EBS: &str = "ebs.csi.aws.com";

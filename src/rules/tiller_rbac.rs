@@ -19,14 +19,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A Helm release does not wait for Tiller, its account or its binding",
     page: include_str!("../../docs/rules/tiller-rbac.md"),
-    symptoms: &[
-        "configmaps is forbidden",
-        "could not find tiller",
-        "could not find a ready tiller pod",
-        "tiller was not found",
-        "no available release name found",
-        "forbidden*:tiller\"",
-    ],
 };
 
 const HELM_3: &str = "This input shows Helm 3, which does not use Tiller. If nothing else does, \

@@ -12,10 +12,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Note,
     summary: "A provider signs in with a token that lives 15 minutes",
     page: include_str!("../../docs/rules/token-expiry.md"),
-    symptoms: &[
-        "unauthorized",
-        "the server has asked for the client to provide credentials",
-    ],
 };
 
 const ADVICE: &str = "No edge helps. Use an `exec` plugin that runs `aws eks get-token`, which \

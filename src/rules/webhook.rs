@@ -19,10 +19,6 @@ pub static RULE: Rule = Rule {
     level: Severity::Error,
     summary: "A fail-closed webhook can be called while nothing answers it",
     page: include_str!("../../docs/rules/webhook.md"),
-    symptoms: &[
-        "failed calling webhook",
-        "no endpoints available for service",
-    ],
 };
 
 const ERROR: &str = "failed calling webhook …: no endpoints available for service …";

@@ -330,7 +330,7 @@ impl Page<'_> {
 }
 
 /// Lines that are safe to print. Code in backticks is not broken, so that it can be copied.
-fn wrap(text: &str, width: usize) -> Vec<String> {
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut in_code = false;
     let text = escape::line(text);
     let words = text.split(|character| {
