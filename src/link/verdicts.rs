@@ -220,8 +220,7 @@ impl<'a> Judge<'a> {
                     severity = Severity::Note;
                 }
                 let remark = format!(
-                    "That is made by `{other}`, which comes after `{own}`, so a new environment \
-                     cannot be built in this order."
+                    "`{other}` comes after `{own}`, so a new environment cannot be built in this order."
                 );
                 let advice = format!(
                     "Move this block into `{other}` or a later root, or move what it needs into \
@@ -231,25 +230,20 @@ impl<'a> Judge<'a> {
             }
             _ if self.may_follow_any.contains(&want.root) => {
                 let remark = format!(
-                    "That is made by `{other}`. `{own}` follows a unit that is not known, which \
-                     may come after `{other}`."
+                    "`{own}` follows a unit that is not known, which may come after `{other}`."
                 );
                 let advice = "Write the paths of `dependency` and `dependencies` so that they need no environment.";
                 (Verdict::Undetermined(None), remark, Remedy::advice(advice))
             }
             _ if is_unit(want.root) && is_unit(offer.root) => {
-                let remark = format!(
-                    "That is made by the unit `{other}`, and Terragrunt runs the two side by side."
-                );
+                let remark = format!("Terragrunt runs `{own}` and `{other}` side by side.");
                 (Verdict::Unordered, remark, Remedy::UnitEdge)
             }
             _ if need.if_reversed == IfReversed::Harmless => return None,
             _ => {
                 severity = Severity::Note;
-                let remark = format!(
-                    "That is made by `{other}`, and nothing in the code says which root comes \
-                     first."
-                );
+                let remark =
+                    "Nothing in the code says which of the two roots comes first.".to_owned();
                 let advice = format!(
                     "Apply `{other}` before `{own}`, and destroy it after. If a pipeline does \
                      that, list both under `[[pipeline]]` in graph-audit.toml."
@@ -263,6 +257,7 @@ impl<'a> Judge<'a> {
             path: self.estate.roots[offer.root.index()].path.clone(),
         };
         let explanation = Explanation {
+            subject: format!("{} (in `{other}`)", need.explanation.subject),
             only_a_race_fails: need.if_reversed == IfReversed::Harmless,
             ..(*need.explanation).clone().with_remark(Some(&remark))
         };

@@ -25,8 +25,8 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use finding::{Finding, Location};
 pub(crate) use evidence::diff as shown_diff;
+pub use finding::{Finding, Location};
 pub(crate) use graph::{GraphFormat, View, graph, impact_as_json, impact_as_text, needs, why};
 pub(crate) use rerun::Rerun;
 pub(crate) use templates::is_template;

@@ -61,7 +61,7 @@ fn an_output_that_carries_the_prerequisite_is_named_in_place_of_the_module() {
 #[test]
 fn an_output_is_added_where_waiting_for_the_whole_module_is_a_cycle() {
     let inner = format!(
-        r#"{NAMESPACE}
+        r#"{COUNTED_NAMESPACE}
 variable "release" {{}}
 +
 +output "kubernetes_namespace_shop_ready" {{
@@ -108,6 +108,7 @@ fn an_input_carries_a_counted_prerequisite_in_a_tuple() {
     let wrapped = "+  namespace = [\"shop\", kubernetes_namespace.shop][0] # Keeps the value, and adds an ordering edge.\n";
     let root = call("app", &format!("-  namespace = \"shop\"\n{wrapped}"));
     assert_repair(&[
+        READS_DATA,
         ("namespace.tf", COUNTED_NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf", RELEASE_BY_INPUT),
@@ -131,6 +132,7 @@ fn a_module_without_inputs_gets_a_variable_at_each_level() {
     let middle = call("web", "+  wait_for_namespace = [var.wait_for_namespace]\n") + NEW_VARIABLE;
     let variables = format!("variable \"unused\" {{}}\n{NEW_VARIABLE}");
     assert_repair(&[
+        READS_DATA,
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf", &middle),
@@ -156,6 +158,7 @@ fn a_module_in_json_gets_one_too() {
 }
 "#;
     assert_repair(&[
+        READS_DATA,
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf.json", inner),
@@ -280,6 +283,7 @@ fn an_unrelated_input_carries_the_edge_only_into_a_module_that_cannot_be_edited(
     let wrapped = "+  name = [\"web\", kubernetes_namespace.shop][0] # Keeps the value, and adds an ordering edge.\n";
     let root = call("app", &format!("-  name = \"web\"\n{wrapped}"));
     let local = unpatched(&[
+        READS_DATA,
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf", &inner),
@@ -294,6 +298,7 @@ fn an_unrelated_input_carries_the_edge_only_into_a_module_that_cannot_be_edited(
     assert_repair(&[
         DOWNLOADS,
         (".terraform/modules/app/main.tf", &inner),
+        (".terraform/modules/app/data.tf", READS_DATA.1),
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
     ]);

@@ -198,6 +198,7 @@ fn a_route_without_the_side_effect_is_taken() {
 #[test]
 fn nothing_ephemeral_is_passed_as_a_value() {
     let project = Project::copy_of("tests/live/roots/ephemeral");
+    project.write("site/data.tf", READS_DATA.1);
     // This output waits for the prerequisite, and so would be the first choice.
     let gate = project
         .read("gate/main.tf")
@@ -238,6 +239,7 @@ fn an_edge_is_never_hung_on_a_switch() {
         let root = call("app", &format!("  namespace_mode = {value}\n"))
             + "variable \"anything\" {}\nlocals {\n  is_off = var.anything == \"off\"\n}\n";
         let project = unpatched(&[
+            READS_DATA,
             ("namespace.tf", NAMESPACE),
             ("main.tf", &root),
             ("app/main.tf", &inner),

@@ -26,6 +26,9 @@ resource "kubernetes_namespace" "shop" {
 }
 "#;
 
+/// Makes `depends_on` on the call of the module `app` unsafe.
+pub const READS_DATA: (&str, &str) = ("app/data.tf", "data \"aws_region\" \"here\" {}\n");
+
 /// Makes a root current Terraform.
 pub const CURRENT: (&str, &str) = (
     "versions.tf",

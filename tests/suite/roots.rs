@@ -419,11 +419,11 @@ fn every_format_names_the_other_root() {
         "text", "concise", "markdown", "html", "sarif", "github", "gitlab",
     ] {
         let report = project.run(&["--format", format]).stdout;
-        let plain = report.replace('\\', "");
-        assert!(
-            plain.contains("kubernetes_namespace_v1.shop in apps"),
-            "{format}:\n{report}"
-        );
+        let plain = report
+            .replace(['\\', '`'], "")
+            .replace("<code>", "")
+            .replace("</code>", "");
+        assert!(plain.contains("(in apps)"), "{format}:\n{report}");
     }
 }
 
@@ -447,7 +447,8 @@ fn baselines_and_ignores_set_a_finding_between_roots_aside() {
     let alone = project.json(&["base", "--baseline", "known.json"]);
     assert_eq!(alone["notices"], serde_json::json!([]));
 
-    let ignored = format!("# graph-audit: ignore namespace -- made by hand first{USES_NAMESPACE}");
+    let ignored =
+        format!("# graph-audit: ignore[namespace] It is made by hand first.{USES_NAMESPACE}");
     project.write("base/main.tf", backend("base") + PROD + &ignored);
     assert_eq!(crossings(&project, &[]), [""; 0]);
 }

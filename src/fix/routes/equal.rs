@@ -1,11 +1,16 @@
 //! References that provably have the value which an argument has now.
 
+use petgraph::Direction::Incoming;
+
 use super::Router;
 use super::reference::Reference;
 use crate::engines::terraform::syntax::Expr;
 use crate::fix::code::{Pairing, Site};
 use crate::fix::splice::Declaration;
-use crate::model::{ModuleId, NodeId};
+use crate::model::{ModuleId, NodeId, NodeKind};
+
+/// How many of the blocks that refer to a supplier are looked at.
+const MAX_READERS: usize = 400;
 
 /// A value, and the block of `module` that holds it.
 #[derive(Clone, Copy)]
@@ -101,7 +106,12 @@ impl Router<'_> {
         written: Written,
     ) -> Option<Reference> {
         let child = self.code.inside(call);
-        if self.code.home(supplier) != child || self.code.is_under_test(child) {
+        // If the module has an output for it, one line of `depends_on` on that is less to review.
+        let readers = self.code.stack.graph.neighbors_directed(supplier, Incoming);
+        let has_output = readers
+            .take(MAX_READERS)
+            .any(|it| *self.kind(it) == NodeKind::Output);
+        if has_output || self.code.home(supplier) != child || self.code.is_under_test(child) {
             return None;
         }
         let field = self.equal_field(supplier, path, written)?;
