@@ -22,6 +22,8 @@ pub struct Launch {
     pub laid_over: Option<PathBuf>,
     /// Where `init` has left its downloads.
     pub working_copy: PathBuf,
+    /// What makes those downloads.
+    pub download_remedy: &'static str,
     /// The texts that the tool writes into the directory, by relative path.
     pub generated: BTreeMap<String, Name>,
     /// Those of them that Terraform loads as variable files.
@@ -34,6 +36,8 @@ pub struct Launch {
     /// What some of these symbols stand in for.
     pub losses: Vec<(SymbolId, Loss)>,
     pub unit: Unit,
+    /// A map with the `backend` and its `config`, if the tool sets those.
+    pub remote_state: Value,
     /// Another root follows this one.
     pub gives_outputs: bool,
     /// The module is not at hand, and a call of it stands in.

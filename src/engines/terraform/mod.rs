@@ -82,6 +82,18 @@ impl Root {
         files::list(directory).is_ok_and(|files| !files.is_empty())
     }
 
+    /// Whether the backend of a directory says where its state is, and does not leave that to a
+    /// tool.
+    pub fn has_own_state(workspace: &Workspace, directory: &Path) -> bool {
+        let config = config::load_shared(workspace, directory);
+        let files = config.files.iter();
+        let settings = files.flat_map(|file| file.body.blocks_of("terraform"));
+        settings.flat_map(|block| &block.body.blocks).any(|block| {
+            let is_empty = block.body.attributes.is_empty() && block.body.blocks.is_empty();
+            matches!(block.kind.as_str(), "backend" | "cloud") && !is_empty
+        })
+    }
+
     pub fn environments(
         &self,
         workspace: &Workspace,
@@ -121,8 +133,16 @@ impl Root {
         reading.unread.extend_from_slice(&launch.unread);
         reading.notices.extend_from_slice(&launch.notices);
         if let Some(stack) = &mut reading.stack {
+            let gaps = stack.gaps.iter_mut();
+            for gap in gaps.filter(|gap| gap.kind == GapKind::ModuleNotDownloaded) {
+                launch.download_remedy.clone_into(&mut gap.remedy);
+            }
             stack.gaps.extend_from_slice(&launch.gaps);
             stack.states.unit = Some(launch.unit.clone());
+            if let Some(kind) = launch.remote_state.get("backend").as_str() {
+                let lifter = workspace.lifter(&stack.symbols, &launch.home);
+                stack.states.backend = lifter.backend(kind, launch.remote_state.get("config"));
+            }
         }
         reading
     }

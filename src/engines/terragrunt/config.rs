@@ -80,6 +80,10 @@ pub fn read<'a>(reader: &'a Reader<'a>, path: &Path) -> Config {
     let mut own = head(&mut file, &includes);
 
     // All the files see all the dependencies.
+    let mut added = File::added_to(reader, path);
+    if let Some(added) = &added {
+        own.dependencies.extend(dependency_blocks(added));
+    }
     for include in includes.iter().rev() {
         let parent = &include.head.dependencies;
         own.dependencies = merge::dependencies(parent, own.dependencies, include.strategy);
@@ -97,21 +101,26 @@ pub fn read<'a>(reader: &'a Reader<'a>, path: &Path) -> Config {
     let late = parents.iter().filter(|(it, _)| it.is_exposed).cloned();
     let late = exposed(&file, late.collect(), is_partial);
     file.define("include", late);
-    file.define("dependency", dependency);
+    file.define("dependency", dependency.clone());
 
     let mut config = rest(&file, own);
+    if let Some(added) = &mut added {
+        added.define("dependency", dependency);
+        let head = Config {
+            locals: config.locals.clone(),
+            dependencies: config.dependencies.clone(),
+            ..Config::default()
+        };
+        config = merge::configs(reader, config, rest(added, head), Strategy::Shallow);
+    }
     for (include, mut parent) in parents.into_iter().rev() {
-        // Such a file skips itself, so as not to be run as a unit.
-        if include.file.path.ends_with(UNIT_FILE) {
-            parent.settings.remove("skip");
-        }
+        // Shared files skip themselves, so as not to be run as units.
+        parent.settings.remove("skip");
         config = merge::configs(reader, parent, config, include.strategy);
     }
     config.is_partial = is_partial;
-    for include in includes {
-        include.file.close();
-    }
-    file.close();
+    let others = includes.into_iter().map(|it| it.file).chain(added);
+    others.chain([file]).for_each(File::close);
     reader.open.borrow_mut().pop();
     config
 }
@@ -233,7 +242,14 @@ fn head(file: &mut File<'_>, includes: &[Include<'_>]) -> Config {
     });
     let flags = Value::map(flags);
     file.define("feature", flags);
-    let locals = file.define_locals();
+    Config {
+        locals: file.define_locals(),
+        dependencies: dependency_blocks(file),
+        ..Config::default()
+    }
+}
+
+fn dependency_blocks(file: &File<'_>) -> Dependencies {
     let dependency = |block: &Block| {
         let attributes = block.body.attributes.iter();
         let settings = attributes.map(|it| match it.name.as_str() {
@@ -242,15 +258,8 @@ fn head(file: &mut File<'_>, includes: &[Include<'_>]) -> Config {
         });
         Some((block.labels.first()?.clone(), settings.collect()))
     };
-    Config {
-        locals,
-        dependencies: file
-            .body
-            .blocks_of("dependency")
-            .filter_map(dependency)
-            .collect(),
-        ..Config::default()
-    }
+    let blocks = file.body.blocks_of("dependency");
+    blocks.filter_map(dependency).collect()
 }
 
 /// Adds to the `head` of a file all that may read a dependency's outputs.

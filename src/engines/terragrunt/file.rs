@@ -9,13 +9,13 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::VALUES_FILE;
 use super::reader::Reader;
+use super::{ADDED_FILE, UNIT_FILE, VALUES_FILE};
 use crate::base::source::{SourceFile, Span};
 use crate::engines::terraform::config::{ItemKind, names_in};
 use crate::engines::terraform::eval::Calculated;
 use crate::engines::terraform::syntax::{Attribute, Body};
-use crate::model::{GapKind, Value};
+use crate::model::{GapKind, Name, Value};
 
 pub struct File<'a> {
     pub reader: &'a Reader<'a>,
@@ -28,7 +28,7 @@ pub struct File<'a> {
     /// By label, the files that it includes. An included file holds only itself.
     pub includes: Vec<(SmolStr, PathBuf)>,
     /// `local`, `dependency` and so on.
-    names: BTreeMap<&'static str, Value>,
+    names: BTreeMap<Name, Value>,
     /// The settings at which Terragrunt would stop with an error.
     failures: RefCell<Vec<(SmolStr, Span)>>,
 }
@@ -43,8 +43,31 @@ pub struct Setting {
 impl<'a> File<'a> {
     pub fn open(reader: &'a Reader<'a>, path: &Path) -> Option<Self> {
         let mut file = Self::without_values(reader, path)?;
-        file.names.extend(file.values().map(|it| ("values", it)));
+        file.names
+            .extend(file.values().map(|it| ("values".into(), it)));
         Some(file)
+    }
+
+    /// What an `autoinclude` block adds to the file at a path, or has written beside it.
+    pub fn added_to(reader: &'a Reader<'a>, path: &Path) -> Option<Self> {
+        let site = reader.site;
+        let directory = path.parent().filter(|_| path.ends_with(UNIT_FILE))?;
+        let Some(added) = site.added.as_ref().filter(|_| directory == site.directory) else {
+            let path = directory.join(ADDED_FILE);
+            return Self::open(reader, Some(&path).filter(|it| site.locate(it).is_file())?);
+        };
+        let names = added.names.within(reader.symbols());
+        Some(Self {
+            body: added.body.clone(),
+            names: names.entries().iter().cloned().collect(),
+            directory: directory.to_owned(),
+            ..Self::without_values(reader, &added.stack_file)?
+        })
+    }
+
+    /// All that its expressions see, as a map.
+    pub fn names(&self) -> Value {
+        Value::map(self.names.clone())
     }
 
     fn without_values(reader: &'a Reader<'a>, path: &Path) -> Option<Self> {
@@ -77,8 +100,8 @@ impl<'a> File<'a> {
         Some(file.attributes(&file.body))
     }
 
-    pub fn define(&mut self, name: &'static str, value: Value) {
-        self.names.insert(name, value);
+    pub fn define(&mut self, name: &str, value: Value) {
+        self.names.insert(name.into(), value);
     }
 
     pub fn evaluate(&self, attribute: &Attribute) -> Setting {
@@ -102,8 +125,8 @@ impl<'a> File<'a> {
     }
 
     fn evaluate_with(&self, attribute: &Attribute, locals: Option<Value>) -> Setting {
-        let names = self.names.iter().map(|(&name, it)| (name, it.clone()));
-        let names = Value::map(names.chain(locals.map(|locals| ("local", locals))));
+        let locals = locals.map(|locals| ("local".into(), locals));
+        let names = Value::map(self.names.clone().into_iter().chain(locals));
         let directory = self.path.parent().unwrap_or(&self.directory);
         let calculator = &self.reader.calculator;
         let Calculated { value, is_refused } =

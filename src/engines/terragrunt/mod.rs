@@ -5,6 +5,7 @@
 //! `outputs`.
 
 mod arguments;
+mod cache;
 mod config;
 mod file;
 mod find;
@@ -38,6 +39,7 @@ use site::Site;
 const UNIT_FILE: &str = "terragrunt.hcl";
 const STACK_FILE: &str = "terragrunt.stack.hcl";
 const VALUES_FILE: &str = "terragrunt.values.hcl";
+const ADDED_FILE: &str = "terragrunt.autoinclude.hcl";
 /// Where Terragrunt puts the units of a stack.
 const STACK_DIRECTORY: &str = ".terragrunt-stack";
 
@@ -47,7 +49,7 @@ pub fn is_file_name(name: &str) -> bool {
 }
 
 pub fn is_unit(workspace: &Workspace, directory: &Path) -> bool {
-    Site::of(workspace, directory).is_some()
+    Site::of(workspace, directory).is_some() && outline::of(workspace, directory).is_some()
 }
 
 /// `None` if the directory is no unit.
@@ -70,6 +72,23 @@ pub struct Units {
     followed: Memo<()>,
     /// The directories whose `terragrunt.hcl` only serves other units.
     shared: Memo<()>,
+    /// For the units of an exported commit, the copy and the work tree.
+    exported: Option<(PathBuf, PathBuf)>,
+}
+
+impl Units {
+    /// For the files of a commit of `work_tree` that were exported to `copy`.
+    pub fn of_copy(copy: &Path, work_tree: &Path) -> Self {
+        Self {
+            exported: Some((copy.to_owned(), work_tree.to_owned())),
+            ..Self::default()
+        }
+    }
+
+    /// The units of a commit are not searched for, so any may be.
+    fn is_followed(&self, unit: &Path) -> bool {
+        self.exported.is_some() || self.followed.has(unit)
+    }
 }
 
 /// No lock is held while a value is worked out, since that asks for other values. Two threads may

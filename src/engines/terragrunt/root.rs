@@ -12,7 +12,7 @@ use super::outputs::Outputs;
 use super::reader::Reader;
 use super::site::Site;
 use super::source::{self, Source};
-use super::{UNIT_FILE, arguments, merge, order};
+use super::{UNIT_FILE, arguments, cache, merge, order};
 use crate::base::problem::Problem;
 use crate::base::source::{Place, Span};
 use crate::engines::Workspace;
@@ -48,6 +48,13 @@ pub fn assemble(
     let module = module_facts(&source, &own_files);
     let directory = module.directory.clone().unwrap_or_default();
     let laid_over = Some(own_files.clone()).filter(|own| *own != directory);
+    let working_copy = match (&source, &config.source) {
+        (Source::Downloaded { .. }, _) => directory.clone(),
+        (_, written) => {
+            let address = written.as_ref().and_then(|it| it.value.as_str());
+            cache::working_copy(&reader, address.unwrap_or_default())
+        }
+    };
     let passed = arguments::passed(&reader, &config, &directory);
     let inputs = inputs(&reader, &config, passed.inputs);
 
@@ -105,7 +112,8 @@ pub fn assemble(
     let (symbols, losses) = reader.calculator.finish();
     let launch = Launch {
         home: site.directory.clone(),
-        working_copy: own_files,
+        working_copy,
+        download_remedy: "Run `terragrunt init -backend=false` in the unit to download the module.",
         module,
         directory,
         laid_over,
@@ -121,11 +129,14 @@ pub fn assemble(
             after: edges.after,
             has_unknown_edge: edges.has_unknown,
             is_skipped: skipped.is_some(),
-            remote_state: config.get("remote_state").clone(),
         },
-        gives_outputs: workspace.modules.units.followed.has(&site.directory),
+        remote_state: config.get("remote_state").clone(),
+        gives_outputs: workspace.modules.units.is_followed(&site.directory),
         is_stand_in: config.is_partial
-            || !matches!(source, Source::Local(_) | Source::Checkout { .. }),
+            || matches!(
+                source,
+                Source::Remote { .. } | Source::Unknown | Source::Missing
+            ),
         unread: notes.unread,
         notices,
         gaps: notes.gaps,
@@ -171,6 +182,11 @@ fn module_facts(source: &Source, own_files: &Path) -> Module {
         Source::Checkout { directory, address } => Module {
             editable: false,
             from_checkout: true,
+            source: address.clone(),
+            ..own(directory)
+        },
+        Source::Downloaded { directory, address } => Module {
+            editable: false,
             source: address.clone(),
             ..own(directory)
         },

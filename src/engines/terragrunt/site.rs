@@ -9,6 +9,7 @@ use super::{STACK_DIRECTORY, UNIT_FILE, is_file_name, stacks};
 use crate::base::source::Span;
 use crate::engines::Workspace;
 use crate::engines::terraform::functions::clean_path;
+use crate::engines::terraform::syntax::Body;
 
 /// The directory of a unit or of a stack.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,16 @@ pub struct Site {
     /// The block of a stack file that makes it.
     pub block: Option<Span>,
     pub values: Option<Arc<Portable>>,
+    pub added: Option<Added>,
+}
+
+/// The `autoinclude` block of a stack's unit.
+#[derive(Clone, Debug)]
+pub struct Added {
+    pub stack_file: PathBuf,
+    pub body: Arc<Body>,
+    /// What the expressions of that file see.
+    pub names: Arc<Portable>,
 }
 
 impl Site {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::cache;
 use super::config::Config;
 use super::reader::Reader;
 use super::site::{clean, real};
@@ -15,6 +16,8 @@ pub enum Source {
     Local(PathBuf),
     /// It is named by the repository's own address, and the checkout stands in for its download.
     Checkout { directory: PathBuf, address: String },
+    /// It is remote, and this is where `init` has put it.
+    Downloaded { directory: PathBuf, address: String },
     /// As a module call would name it, without credentials.
     Remote {
         address: String,
@@ -35,13 +38,22 @@ pub fn of(reader: &Reader<'_>, config: &Config) -> Source {
     };
     match source.value.as_str() {
         Some("") => own(),
-        Some(address) => locate(
-            reader,
-            &reader.site.directory,
-            address,
-            source.at,
-            Root::is_at,
-        ),
+        Some(written) => {
+            let found = locate(
+                reader,
+                &reader.site.directory,
+                written,
+                source.at,
+                Root::is_at,
+            );
+            if let Source::Remote { address, .. } = &found
+                && let Some(directory) = cache::download(reader, written)
+            {
+                let address = address.clone();
+                return Source::Downloaded { directory, address };
+            }
+            found
+        }
         None => {
             let remedy = "Give `get_env` a default there, or audit a plan.";
             reader.gap(GapKind::UnknownValue, source.at, "the `source`", remedy);

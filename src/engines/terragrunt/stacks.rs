@@ -9,7 +9,7 @@ use super::outline::names_values;
 use super::outputs::Outputs;
 use super::portable::Portable;
 use super::reader::Reader;
-use super::site::{Site, clean};
+use super::site::{self, Added, Site, clean};
 use super::source::{self, Source};
 use super::{STACK_DIRECTORY, STACK_FILE, UNIT_FILE, VALUES_FILE};
 use crate::base::problem::Problem;
@@ -17,7 +17,7 @@ use crate::base::source::Place;
 use crate::engines::Workspace;
 use crate::engines::terraform::address::without_credentials;
 use crate::engines::terraform::syntax::Block;
-use crate::model::{Gap, GapKind, Origin};
+use crate::model::{Gap, GapKind, Origin, Value};
 
 /// Stacks of stacks multiply.
 const MAX_PARTS: usize = 20_000;
@@ -93,11 +93,17 @@ impl Stack {
         let reader = Reader::new(workspace, site, &outputs);
         if let Some(mut file) = File::open(&reader, &site.directory.join(STACK_FILE)) {
             file.define_locals();
+            for kind in ["unit", "stack"] {
+                let paths = file.quietly(|| paths_of(&file, kind));
+                file.define(kind, paths);
+            }
+            let origin = Origin::Input;
+            let names = Arc::new(Portable::of(&file.names(), reader.symbols(), &origin));
             for block in &file.body.blocks {
                 match block.kind.as_str() {
-                    "unit" | "stack" => self.add(&file, block),
+                    "unit" | "stack" => self.add(&file, block, &names),
                     "locals" => {}
-                    _ => self.pass_over(&reader, block),
+                    _ => pass_over(&reader, block),
                 }
             }
             file.close();
@@ -107,22 +113,28 @@ impl Stack {
         self.gaps.extend(notes.gaps);
     }
 
-    fn add(&mut self, file: &File<'_>, block: &Block) {
+    fn add(&mut self, file: &File<'_>, block: &Block, names: &Arc<Portable>) {
         let reader = file.reader;
-        let flag = |name| file.value(&block.body, name).as_bool();
-        if flag("enabled") == Some(false) {
+        if file.value(&block.body, "enabled").as_bool() == Some(false) {
             return;
         }
-        let mut directory = file.directory.clone();
-        if flag("no_dot_terragrunt_stack") != Some(true) {
-            directory.push(STACK_DIRECTORY);
-        }
-        let path = file.value(&block.body, "path");
-        let Some(path) = path.as_str().filter(|_| block.body.blocks.is_empty()) else {
-            self.missing.insert(directory);
-            return self.pass_over(reader, block);
+        let Some(directory) = directory_of(file, block) else {
+            self.missing.insert(file.directory.clone());
+            return pass_over(reader, block);
         };
-        let directory = clean(&directory.join(path));
+        let mut added = None;
+        for inner in &block.body.blocks {
+            if block.kind == "unit" && inner.kind == "autoinclude" {
+                added = Some(Added {
+                    stack_file: file.path.clone(),
+                    body: Arc::new(inner.body.clone()),
+                    names: names.clone(),
+                });
+            } else {
+                self.missing.insert(directory.clone());
+                pass_over(reader, inner);
+            }
+        }
         let name = if block.kind == "unit" {
             UNIT_FILE
         } else {
@@ -142,6 +154,7 @@ impl Stack {
             copies,
             block: Some(block.header),
             values: Some(Arc::new(Portable::of(&values, reader.symbols(), &origin))),
+            added,
         };
         let is_too_much = self.units.len() + self.stacks.len() >= MAX_PARTS;
         if is_too_much || site.copies.len() > MAX_DEPTH {
@@ -211,11 +224,28 @@ impl Stack {
         }
         None
     }
+}
 
-    fn pass_over(&self, reader: &Reader<'_>, block: &Block) {
-        let label = block.labels.first().map_or("", |label| label);
-        let remedy = "Run `terragrunt stack generate`, and name the directory that it makes.";
-        let what = format!("{} \"{label}\"", block.kind);
-        reader.gap(GapKind::UnreadFile, block.header, &what, remedy);
+/// Where a `unit` or `stack` block would generate its files.
+fn directory_of(file: &File<'_>, block: &Block) -> Option<PathBuf> {
+    let mut directory = file.directory.clone();
+    if file.value(&block.body, "no_dot_terragrunt_stack").as_bool() != Some(true) {
+        directory.push(STACK_DIRECTORY);
     }
+    let path = file.value(&block.body, "path");
+    Some(clean(&directory.join(path.as_str()?)))
+}
+
+/// The value of `unit` or of `stack`.
+fn paths_of(file: &File<'_>, kind: &str) -> Value {
+    Value::map(file.body.blocks_of(kind).filter_map(|block| {
+        let path = Value::text(site::text(&directory_of(file, block)?));
+        Some((block.labels.first()?.clone(), Value::map([("path", path)])))
+    }))
+}
+
+fn pass_over(reader: &Reader<'_>, block: &Block) {
+    let remedy = "Run `terragrunt stack generate`, and audit the plans of the units that it makes.";
+    let what = format!("the `{}` block", block.kind);
+    reader.gap(GapKind::UnreadFile, block.header, &what, remedy);
 }

@@ -28,6 +28,7 @@ impl Modules {
     pub fn of_copy(copy: &Path, work_tree: &Path) -> Self {
         Self {
             checkouts: Checkouts::of_copy(copy, work_tree),
+            units: Units::of_copy(copy, work_tree),
             ..Self::default()
         }
     }

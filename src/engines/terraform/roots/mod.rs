@@ -11,6 +11,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use self::scan::Scan;
+use super::Root;
 use super::config::files;
 use super::tree::{Planned, Tree, local_source};
 use crate::base::problem::Problem;
@@ -33,8 +34,6 @@ struct Candidate {
     calls: Vec<PathBuf>,
     /// It has a backend or variable files, which only a root can use.
     is_deployed: bool,
-    /// Its backend says where its state is, and does not leave that to a tool.
-    has_own_state: bool,
     has_provider: bool,
 }
 
@@ -53,7 +52,7 @@ pub fn find_roots(workspace: &Workspace, directory: &Path) -> Result<Vec<PathBuf
         .par_iter()
         .map(|path| (path.as_path(), Candidate::read(workspace, path)))
         .collect();
-    add_units(&units, &mut candidates);
+    add_units(workspace, &units, &mut candidates);
     let mut roots = evident_roots(directory, &candidates);
     let mut covered = BTreeSet::new();
     for root in &roots {
@@ -72,10 +71,14 @@ pub fn find_roots(workspace: &Workspace, directory: &Path) -> Result<Vec<PathBuf
 }
 
 /// A unit is deployed, and uses its module as a caller does.
-fn add_units<'a>(units: &'a [terragrunt::Found], candidates: &mut BTreeMap<&'a Path, Candidate>) {
+fn add_units<'a>(
+    workspace: &Workspace,
+    units: &'a [terragrunt::Found],
+    candidates: &mut BTreeMap<&'a Path, Candidate>,
+) {
     for used in units.iter().flat_map(|unit| &unit.uses) {
         if let Some(module) = candidates.get_mut(used.as_path()) {
-            module.is_deployed = module.has_own_state;
+            module.is_deployed = module.is_deployed && Root::has_own_state(workspace, used);
         }
     }
     for unit in units {
@@ -151,18 +154,12 @@ impl Candidate {
                 .collect(),
             None => computed_calls(workspace, directory),
         };
-        let settings = blocks("terraform").flat_map(|block| &block.body.blocks);
-        let backends: Vec<_> = settings
-            .filter(|it| it.kind == "backend" || it.kind == "cloud")
-            .collect();
+        let mut settings = blocks("terraform").flat_map(|block| &block.body.blocks);
         let is_variable_file = |name: &String| name.trim_end_matches(".json").ends_with(".tfvars");
         Self {
             calls,
-            is_deployed: !backends.is_empty()
+            is_deployed: settings.any(|block| block.kind == "backend" || block.kind == "cloud")
                 || files::names_in(directory).is_ok_and(|names| names.iter().any(is_variable_file)),
-            has_own_state: backends
-                .iter()
-                .any(|it| !it.body.attributes.is_empty() || !it.body.blocks.is_empty()),
             has_provider: blocks("provider").next().is_some(),
         }
     }
@@ -212,6 +209,12 @@ fn nothing_in(workspace: &Workspace, directory: &Path, scan: &Scan) -> Problem {
             format!("there is {} here, but no Terraform file", project.noun),
             project.remedy,
         );
+    }
+    if !scan.terragrunt.is_empty() {
+        let message = "Terragrunt's files here lead to no unit that can be read";
+        let help = "run `terragrunt stack generate` to download a stack's units, or name the \
+            directory of the units that use these files";
+        return Problem::about(&name, message, help);
     }
     if let Some(ignored) = scan.ignored.keys().next() {
         let help = format!(
