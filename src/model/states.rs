@@ -28,6 +28,8 @@ pub struct Unit {
     pub has_unknown_edge: bool,
     /// `skip` or `exclude` keeps it out of a run, so its stack is empty.
     pub is_skipped: bool,
+    /// Its `remote_state`, as a map with `backend` and `config`. `Null` if it has none.
+    pub remote_state: Value,
 }
 
 #[derive(Clone, Debug)]

@@ -36,8 +36,6 @@ pub struct Launch {
     /// What some of these symbols stand in for.
     pub losses: Vec<(SymbolId, Loss)>,
     pub unit: Unit,
-    /// A map with the `backend` and its `config`, if the tool sets those.
-    pub remote_state: Value,
     /// Another root follows this one.
     pub gives_outputs: bool,
     /// The module is not at hand, and a call of it stands in.

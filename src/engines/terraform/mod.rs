@@ -139,10 +139,6 @@ impl Root {
             }
             stack.gaps.extend_from_slice(&launch.gaps);
             stack.states.unit = Some(launch.unit.clone());
-            if let Some(kind) = launch.remote_state.get("backend").as_str() {
-                let lifter = workspace.lifter(&stack.symbols, &launch.home);
-                stack.states.backend = lifter.backend(kind, launch.remote_state.get("config"));
-            }
         }
         reading
     }

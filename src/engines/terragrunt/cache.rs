@@ -11,7 +11,7 @@ use sha1::{Digest, Sha1};
 use super::reader::Reader;
 use crate::engines::terraform::Root;
 
-const DIRECTORY: &str = ".terragrunt-cache";
+pub const DIRECTORY: &str = ".terragrunt-cache";
 const VERSION_FILE: &str = ".terragrunt-source-version";
 /// What Go escapes in a query.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC

@@ -129,8 +129,8 @@ pub fn assemble(
             after: edges.after,
             has_unknown_edge: edges.has_unknown,
             is_skipped: skipped.is_some(),
+            remote_state: config.get("remote_state").clone(),
         },
-        remote_state: config.get("remote_state").clone(),
         gives_outputs: workspace.modules.units.is_followed(&site.directory),
         is_stand_in: config.is_partial
             || matches!(

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::portable::Portable;
-use super::{STACK_DIRECTORY, UNIT_FILE, is_file_name, stacks};
+use super::{STACK_DIRECTORY, UNIT_FILE, cache, is_file_name, stacks};
 use crate::base::source::Span;
 use crate::engines::Workspace;
 use crate::engines::terraform::functions::clean_path;
@@ -54,7 +54,9 @@ impl Site {
             }
         }
         let is_shared = || workspace.modules.units.shared.has(directory);
-        (is_on_disk && !is_shared()).then(|| Self::plain(directory))
+        // There the root is put together already, and the unit's file is only a copy.
+        let is_cached = || directory.iter().any(|part| part == cache::DIRECTORY);
+        (is_on_disk && !is_shared() && !is_cached()).then(|| Self::plain(directory))
     }
 
     /// Whether Terragrunt would find a unit there, which need not be one that is read.
