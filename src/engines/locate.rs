@@ -33,13 +33,13 @@ pub fn targets(
             .map(|roots| roots.into_iter().map(Target::Root).collect());
     }
     if let Some(directory) = terragrunt::directory_named_by(&sources.base().join(path)) {
+        if directory.is_dir() {
+            return targets(workspace, &directory, source, descend);
+        }
         let mut existing = directory.ancestors().filter(|above| above.is_dir());
         allow_around(sources, existing.next().unwrap_or(&directory));
         if terragrunt::is_unit(workspace, &directory) {
             return Ok(vec![Target::Root(directory)]);
-        }
-        if directory.is_dir() {
-            return targets(workspace, &directory, source, descend);
         }
     }
     let mut document = open(sources, path)?;

@@ -45,6 +45,11 @@ impl Inputs {
                 directories.extend(joined.canonicalize());
                 continue;
             }
+            // Units are read with the configuration file's settings, so they wait for those.
+            if let Some(unit) = engines::terragrunt::directory_named_by(&joined) {
+                directories.extend(unit.ancestors().find(|it| it.is_dir()).map(Path::to_owned));
+                continue;
+            }
             let open = || engines::targets(&workspace, path, audit.source.as_deref(), false);
             let targets = opened.entry(path.clone()).or_insert_with(open);
             directories.extend(

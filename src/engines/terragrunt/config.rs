@@ -166,11 +166,6 @@ fn include<'a>(child: &File<'a>, block: &Block) -> Option<Include<'a>> {
     let path = included_path(child, block)?;
     let label = block.labels.first().cloned().unwrap_or_default();
     let mut file = File::open(reader, &path)?;
-    reader
-        .notes
-        .borrow_mut()
-        .included
-        .insert(file.source.path.clone());
     if let Some(inner) = file.body.blocks_of("include").next() {
         let help = "include both files from the unit, or use `read_terragrunt_config`";
         let leads_back = file.source.id == child.source.id
@@ -192,6 +187,11 @@ fn include<'a>(child: &File<'a>, block: &Block) -> Option<Include<'a>> {
         reader.refuse(inner.header, &message, help);
         return None;
     }
+    reader
+        .notes
+        .borrow_mut()
+        .included
+        .insert(file.source.path.clone());
     file.directory = child.directory.clone();
     file.includes = vec![(label.clone(), path)];
     let head = head(&mut file, &[]);
