@@ -6,7 +6,6 @@ mod code;
 mod dependencies;
 mod finding;
 mod stacks;
-mod workflow;
 
 use crate::support::Project;
 
