@@ -12,10 +12,17 @@ use rustc_hash::FxHashMap;
 
 use super::generated::is_generated;
 use crate::base::source::{FileId, SourceFile, is_tagged_cache, repository_root};
-use crate::engines::{Workspace, is_configuration_name};
+use crate::engines::terraform::Root;
+use crate::engines::{Workspace, is_configuration_name, terragrunt};
 
 /// They hold copies of modules, or no configuration at all.
-const SKIPPED: [&str; 4] = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
+const SKIPPED: [&str; 5] = [
+    ".git",
+    ".terraform",
+    ".terragrunt-cache",
+    ".terragrunt-stack",
+    "node_modules",
+];
 
 /// Outside git, the working directory may be as large as a disk.
 const MAX_ENTRIES: usize = 2_000_000;
@@ -84,7 +91,10 @@ struct Outline {
 impl Repository {
     fn scan(workspace: &Workspace, top: &Path) -> Self {
         let mut repository = Self::default();
-        let files = repository.list_files(top);
+        let (units, files): (Vec<_>, Vec<_>) = repository
+            .list_files(top)
+            .into_iter()
+            .partition(|path| path.extension().is_some_and(|it| it == "hcl"));
         let outlines: Vec<_> = files
             .par_iter()
             .map(|path| outline(workspace, path))
@@ -112,7 +122,33 @@ impl Repository {
                 repository.with_backend.insert(directory.to_owned());
             }
         }
+        repository.add_units(workspace, units);
         repository
+    }
+
+    /// A Terragrunt unit is applied, and calls its module. The module's backend is the unit's.
+    fn add_units(&mut self, workspace: &Workspace, files: Vec<PathBuf>) {
+        let unaccounted = Workspace {
+            coverage: Default::default(),
+            ..workspace.clone()
+        };
+        let units = terragrunt::find_units(&unaccounted, &files.into_iter().collect());
+        for module in units.iter().flat_map(|unit| &unit.uses) {
+            if !Root::has_own_state(workspace, module) {
+                self.with_backend.remove(module);
+            }
+        }
+        for unit in units {
+            for module in unit.uses {
+                let callers = self.callers.entry(module).or_default();
+                callers.insert(unit.directory.clone());
+            }
+            for file in unit.copies {
+                let homes = self.linked_from.entry(file).or_default();
+                homes.push(unit.directory.clone());
+            }
+            self.with_backend.insert(unit.directory);
+        }
     }
 
     fn list_files(&mut self, top: &Path) -> Vec<PathBuf> {
@@ -133,7 +169,8 @@ impl Repository {
             // A directory that this user cannot list holds no root that this user can apply.
             let Ok(entry) = entry else { continue };
             let is_directory = entry.file_type().is_some_and(|kind| kind.is_dir());
-            if is_directory || !is_configuration_name(&entry.file_name().to_string_lossy()) {
+            let name = entry.file_name().to_string_lossy();
+            if is_directory || !(is_configuration_name(&name) || terragrunt::is_file_name(&name)) {
                 continue;
             }
             if entry.path_is_symlink()

@@ -12,7 +12,7 @@ use crate::base::source::{SourceFile, Sources};
 use crate::finding::Edit;
 
 /// Where Terraform and Terragrunt keep what they download.
-const DOWNLOAD_DIRECTORIES: [&str; 2] = [".terraform", ".terragrunt-cache"];
+const DOWNLOAD_DIRECTORIES: [&str; 3] = [".terraform", ".terragrunt-cache", ".terragrunt-stack"];
 
 /// Writes all files or none, and returns their names.
 ///

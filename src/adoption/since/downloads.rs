@@ -35,6 +35,10 @@ pub fn lend(
     old_sources: &Sources,
     old: &Stack,
 ) -> io::Result<bool> {
+    // A Terragrunt unit borrows from the work tree's cache by itself.
+    if old.states.unit.is_some() {
+        return Ok(false);
+    }
     let root = |stack: &Stack| {
         stack
             .modules

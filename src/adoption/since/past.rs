@@ -208,10 +208,16 @@ impl<'a> Past<'a> {
     /// A plan that is not in the commit is compared with the source that it was joined with.
     fn old_target(&self, audited: &Audited) -> Option<Target> {
         let is_inside = |path: &PathBuf| self.workspace.sources.resolve(path).is_ok();
-        let source = source_of(&audited.stack);
-        let root = source
-            .and_then(|root| self.export.former_root(root))
-            .filter(is_inside);
+        // A unit goes by its own directory, which need hold no Terraform file, and need not exist.
+        let unit = audited.stack.states.unit.as_ref();
+        let unit = unit.map(|_| audited.target.directory());
+        let old_unit = unit
+            .and_then(|unit| self.export.path(unit))
+            .filter(|old| engines::terragrunt::is_unit(&self.workspace, old));
+        let root = old_unit.or_else(|| {
+            let source = unit.or(source_of(&audited.stack))?;
+            self.export.former_root(source).filter(is_inside)
+        });
         let file = audited
             .target
             .origin()

@@ -185,6 +185,9 @@ impl<'a> Subjects<'a> {
                 .directory
                 .as_deref()
             {
+                // A unit's module is applied through the unit, and not by itself.
+                let unit = audited.stack.states.unit.as_ref();
+                let root = unit.map_or(root, |_| audited.target.directory());
                 root_of.extend(subject.files.iter().map(|&file| (file, root)));
             }
         }
