@@ -1,0 +1,6 @@
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name      = "settings"
+    namespace = "shop"
+  }
+}
