@@ -6,7 +6,12 @@
 
 units=$work/units
 
-tg() { (cd "$units" && "$terragrunt_tools/bin/terragrunt" --non-interactive --no-color --tf-path terraform "$@"); }
+# run_all ACTION [SECONDS]: the namespace's unit waits that long at most for the other to have had its turn.
+run_all() {
+  rm -f "$units/tried"
+  (cd "$units" && HEAD_START=${2:-0} TG_TF_PATH=terraform \
+    "$terragrunt_tools/bin/terragrunt" --non-interactive --no-color run --all "$1")
+}
 
 copy_units() {
   local unit
@@ -31,8 +36,8 @@ terragrunt_tools=$("$live/../tools/install" terragrunt)
 fresh_cluster
 copy_units
 check "units: the need between them is reported" names_both_units
-check "units: side by side, the apply fails" fails_with 'namespaces "shop" not found' tg run --all apply
-check "units: what was made is destroyed" tg run --all destroy
+check "units: side by side, the apply fails" fails_with 'namespaces "shop" not found' run_all apply 120
+check "units: what was made is destroyed" run_all destroy
 check "units: the patch applies, and the audit is clean" patch_units
-check "units: with the patch, the apply passes" tg run --all apply
-check "units: with the patch, the destroy passes" tg run --all destroy
+check "units: with the patch, the apply passes" run_all apply 8
+check "units: with the patch, the destroy passes" run_all destroy

@@ -2,10 +2,10 @@ include "root" {
   path = find_in_parent_folders("root.hcl")
 }
 
-# This holds the unit back until the other one has had its turn, or for 25 seconds.
+# This holds the unit back until the other one has had its turn, or for $HEAD_START seconds.
 terraform {
   before_hook "slow_start" {
     commands = ["apply"]
-    execute  = ["sh", "-c", "for _ in $(seq 25); do [ -e ${get_terragrunt_dir()}/../tried ] && break; sleep 1; done"]
+    execute  = ["sh", "-c", "for _ in $(seq $HEAD_START); do [ -e ${get_terragrunt_dir()}/../tried ] && break; sleep 1; done"]
   }
 }
