@@ -63,7 +63,7 @@ pub fn check(workspace: &Workspace, tree: &Tree, extent: Extent) -> Vec<Problem>
     } in missing
     {
         let facts = &tree.module(module).facts;
-        let gap = if !facts.editable {
+        let gap = if !facts.editable && module != ROOT {
             let download = tree.download_around(module);
             let remedy =
                 "Delete .terraform/modules, and run `terraform init -backend=false` again.";

@@ -8,15 +8,11 @@ use smol_str::SmolStr;
 
 use super::file::{File, Setting};
 use super::merge::{self, Strategy};
-use super::reader::Reader;
+use super::reader::{MAX_NESTING, Reader};
 use super::site::{clean, real};
 use super::{STACK_FILE, UNIT_FILE, VALUES_FILE, outputs};
-use crate::base::source::Span;
 use crate::engines::terraform::syntax::Block;
 use crate::model::{GapKind, Value};
-
-/// How many files may be in the middle of `read_terragrunt_config`.
-const MAX_NESTING: usize = 16;
 
 /// By label. A `dependency` block's attributes stay apart, since a deep merge joins them.
 pub type Dependencies = IndexMap<SmolStr, BTreeMap<SmolStr, Setting>>;
@@ -54,15 +50,21 @@ struct Include<'a> {
     head: Config,
 }
 
+/// That of the reader's unit.
+pub fn of_unit<'a>(reader: &'a Reader<'a>) -> Config {
+    let path = reader.site.directory.join(UNIT_FILE);
+    let config = reader.within(&path, || read(reader, &path));
+    config.unwrap_or_default()
+}
+
 /// The configuration whose own file this is.
-pub fn read<'a>(reader: &'a Reader<'a>, path: &Path) -> Config {
+fn read<'a>(reader: &'a Reader<'a>, path: &Path) -> Config {
     let Some(mut file) = File::open(reader, path) else {
         return Config {
             is_partial: true,
             ..Config::default()
         };
     };
-    reader.open.borrow_mut().push(path.to_owned());
     let body = file.body.clone();
     let blocks = || body.blocks_of("include");
     let mut includes: Vec<_> = blocks().filter_map(|it| include(&file, it)).collect();
@@ -121,7 +123,6 @@ pub fn read<'a>(reader: &'a Reader<'a>, path: &Path) -> Config {
     config.is_partial = is_partial;
     let others = includes.into_iter().map(|it| it.file).chain(added);
     others.chain([file]).for_each(File::close);
-    reader.open.borrow_mut().pop();
     config
 }
 
@@ -131,30 +132,36 @@ pub fn as_value(caller: &File<'_>, path: &Path) -> Option<Value> {
     if let Some(known) = reader.configs.borrow().get(path) {
         return Some(known.clone());
     }
-    let is_open = reader.open.borrow().iter().any(|open| open == path);
-    if is_open || reader.open.borrow().len() > MAX_NESTING {
-        let message = if is_open {
+    if path.extension().is_some_and(|it| it == "json") || path.ends_with(STACK_FILE) {
+        let at = caller.first_mention("read_terragrunt_config");
+        let remedy = "Move the values into a plain .hcl file, or audit a plan.";
+        reader.gap(
+            GapKind::UnknownValue,
+            at,
+            "a stack or JSON file that is read",
+            remedy,
+        );
+        return None;
+    }
+    let evaluate = || {
+        let file = File::open(reader, path)?;
+        Some(if path.ends_with(VALUES_FILE) {
+            file.attributes(&file.body)
+        } else {
+            to_value(&file, &read(reader, path))
+        })
+    };
+    let Some(value) = reader.within(path, evaluate) else {
+        let message = if reader.is_open(path) {
             format!("it reads {}, which leads back here", reader.show(path))
         } else {
             format!("files that read each other are nested more than {MAX_NESTING} deep")
         };
-        let offset = caller.source.text.find("read_terragrunt_config");
-        let at = Span::new(caller.source.id, offset.unwrap_or(0)..offset.unwrap_or(0));
+        let at = caller.first_mention("read_terragrunt_config");
         reader.refuse(at, &message, "move what the files share into another file");
         return None;
-    }
-    if path.extension().is_some_and(|it| it == "json") || path.ends_with(STACK_FILE) {
-        return None;
-    }
-    let file = File::open(reader, path)?;
-    let value = if path.ends_with(VALUES_FILE) {
-        reader.open.borrow_mut().push(path.to_owned());
-        let values = file.attributes(&file.body);
-        reader.open.borrow_mut().pop();
-        values
-    } else {
-        to_value(&file, &read(reader, path))
     };
+    let value = value?;
     let mut configs = reader.configs.borrow_mut();
     configs.insert(path.to_owned(), value.clone());
     Some(value)

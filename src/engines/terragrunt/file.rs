@@ -97,7 +97,13 @@ impl<'a> File<'a> {
             return None;
         }
         let file = Self::without_values(self.reader, &path)?;
-        Some(file.attributes(&file.body))
+        self.reader.within(&path, || file.attributes(&file.body))
+    }
+
+    /// A place for a message about a call, since a function is not told where it stands.
+    pub fn first_mention(&self, function: &str) -> Span {
+        let start = self.source.text.find(function).unwrap_or(0);
+        Span::new(self.source.id, start..start)
     }
 
     pub fn define(&mut self, name: &str, value: Value) {

@@ -170,11 +170,10 @@ impl File<'_> {
         let path = self.reader.site.locate(&self.directory.join(path));
         let source = workspace.sources.read(&path).or(Err(Invalid))?;
         let parsed = workspace.parser.variables(&source).or(Err(Invalid))?;
-        // A call in the file could lead back here.
-        if source.text.contains("read_tfvars_file") {
-            return Err(Invalid);
-        }
-        merge::call(self.reader, "jsonencode", &[self.attributes(&parsed.body)])
+        let values = self
+            .reader
+            .within(&source.path, || self.attributes(&parsed.body));
+        merge::call(self.reader, "jsonencode", &[values.ok_or(Invalid)?])
     }
 
     /// Remembers a Terraform file that is read as text, and leaves the reading to Terraform.

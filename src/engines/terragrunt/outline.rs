@@ -10,7 +10,8 @@ use super::site::Site;
 use super::source::{self, Source};
 use super::{UNIT_FILE, VALUES_FILE, config, generate, order, root};
 use crate::engines::Workspace;
-use crate::engines::terraform::Root;
+use crate::engines::terraform::syntax::Body;
+use crate::engines::terraform::{Root, occurrences};
 use crate::model::UnitEdge;
 
 #[derive(Debug)]
@@ -51,7 +52,7 @@ fn read(workspace: &Workspace, site: &Site) -> Outline {
     if own_files.join(UNIT_FILE).is_file() {
         reader.admit(&own_files);
     }
-    let config = config::read(&reader, &site.directory.join(UNIT_FILE));
+    let config = config::of_unit(&reader);
     let edges = order::edges(&reader, &config);
     let mut modules = match source::of(&reader, &config) {
         Source::Local(directory) | Source::Checkout { directory, .. } => vec![directory],
@@ -62,11 +63,6 @@ fn read(workspace: &Workspace, site: &Site) -> Outline {
     let copied = generate::originals(&reader, &config);
     let notes = reader.notes.take();
     let has_failed = !notes.gaps.is_empty() || !notes.unread.is_empty();
-    let reads_values = || {
-        let file = workspace.sources.read(&own_files.join(UNIT_FILE));
-        file.is_ok_and(|file| names_values(&file.text))
-    };
-    let has_values = || site.block.is_some() || own_files.join(VALUES_FILE).exists();
     Outline {
         after: edges.after,
         has_unknown_edge: edges.has_unknown,
@@ -78,16 +74,20 @@ fn read(workspace: &Workspace, site: &Site) -> Outline {
             || Root::is_at(&own_files)
             || generate::has_resources(&config),
         is_skipped: root::skipping(&config).is_some(),
-        lacks_values: has_failed && !has_values() && reads_values(),
+        lacks_values: has_failed
+            && site.block.is_none()
+            && lacks_values(workspace, &own_files.join(UNIT_FILE)),
     }
 }
 
-/// `values.name`, and not `local.values.name` or `values.yaml` in a path.
-pub fn names_values(text: &str) -> bool {
-    let starts_name = |before: char| before.is_whitespace() || "=({[,!".contains(before);
-    let mut code = text.lines().filter_map(|line| line.split('#').next());
-    code.any(|line| {
-        let mut found = line.match_indices("values.");
-        found.any(|(at, _)| line[..at].ends_with(starts_name))
-    })
+/// Whether a file names `values`, and none lie beside it.
+pub fn lacks_values(workspace: &Workspace, path: &Path) -> bool {
+    let source = workspace.sources.read(path).ok();
+    let body = source.and_then(|source| workspace.parser.body(&source).ok());
+    let names_values = |body: Arc<Body>| {
+        occurrences(&body)
+            .iter()
+            .any(|(key, _)| key.family == "values")
+    };
+    body.is_some_and(names_values) && !path.with_file_name(VALUES_FILE).exists()
 }

@@ -44,12 +44,10 @@ pub fn read_by(workspace: &Workspace, unit: &Path) -> Outputs {
 }
 
 fn work_out(workspace: &Workspace, unit: &Path, read: &Outputs) -> Option<Arc<Portable>> {
-    // The unit's own audit says what it could not read, and uses its own environment.
-    let shared = workspace.environments.shared_files;
+    // The unit's own audit says what it could not read.
     let workspace = Workspace {
         coverage: Default::default(),
         defaults: Default::default(),
-        variables: workspace.variables.iter().take(shared).cloned().collect(),
         ..workspace.clone()
     };
     let site = Site::of(&workspace, unit)?;

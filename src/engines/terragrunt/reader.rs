@@ -17,6 +17,9 @@ use crate::engines::terraform::eval::Calculator;
 use crate::engines::terraform::syntax::Body;
 use crate::model::{Gap, GapKind, Symbols, Value};
 
+/// How many files may be evaluated one within the other.
+pub const MAX_NESTING: usize = 8;
+
 pub struct Reader<'a> {
     pub workspace: &'a Workspace,
     pub site: &'a Site,
@@ -25,7 +28,7 @@ pub struct Reader<'a> {
     pub outputs: &'a Outputs,
     pub repository: Option<&'a Path>,
     /// The files that are being evaluated, outermost first.
-    pub open: RefCell<Vec<PathBuf>>,
+    open: RefCell<Vec<PathBuf>>,
     /// What `read_terragrunt_config` has returned.
     pub configs: RefCell<FxHashMap<PathBuf, Value>>,
     pub notes: RefCell<Notes>,
@@ -60,6 +63,21 @@ impl<'a> Reader<'a> {
 
     pub fn symbols(&self) -> &Symbols {
         &self.calculator.symbols
+    }
+
+    /// Evaluates a file in the middle of another. `None` if that makes a loop, or goes too deep.
+    pub fn within<T>(&self, path: &Path, work: impl FnOnce() -> T) -> Option<T> {
+        if self.is_open(path) || self.open.borrow().len() >= MAX_NESTING {
+            return None;
+        }
+        self.open.borrow_mut().push(path.to_owned());
+        let result = work();
+        self.open.borrow_mut().pop();
+        Some(result)
+    }
+
+    pub fn is_open(&self, path: &Path) -> bool {
+        self.open.borrow().iter().any(|open| open == path)
     }
 
     /// Outside git nothing marks the bounds of a project, so they grow to hold what a unit builds

@@ -37,7 +37,7 @@ pub fn assemble(
     cycle: Option<Problem>,
 ) -> Root {
     let reader = Reader::new(workspace, site, outputs);
-    let config = config::read(&reader, &site.directory.join(UNIT_FILE));
+    let config = config::of_unit(&reader);
     let edges = order::edges(&reader, &config);
     let skipped = skipping(&config);
     let source = match skipped {

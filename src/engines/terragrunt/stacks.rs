@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::file::File;
-use super::outline::names_values;
+use super::outline::lacks_values;
 use super::outputs::Outputs;
 use super::portable::Portable;
 use super::reader::Reader;
 use super::site::{self, Added, Site, clean};
 use super::source::{self, Source};
-use super::{STACK_DIRECTORY, STACK_FILE, UNIT_FILE, VALUES_FILE};
+use super::{STACK_DIRECTORY, STACK_FILE, UNIT_FILE};
 use crate::base::problem::Problem;
 use crate::base::source::Place;
 use crate::engines::Workspace;
@@ -44,10 +44,8 @@ pub fn at(workspace: &Workspace, directory: &Path) -> Arc<Stack> {
     workspace.modules.units.stacks.get_or(directory, || {
         let mut stack = Stack::default();
         stack.expand(workspace, &Site::plain(directory));
-        let file = workspace.sources.read(&directory.join(STACK_FILE));
-        stack.lacks_values = !(stack.gaps.is_empty() && stack.unread.is_empty())
-            && !directory.join(VALUES_FILE).exists()
-            && file.is_ok_and(|file| names_values(&file.text));
+        let has_failed = !stack.gaps.is_empty() || !stack.unread.is_empty();
+        stack.lacks_values = has_failed && lacks_values(workspace, &directory.join(STACK_FILE));
         Arc::new(stack)
     })
 }

@@ -220,3 +220,53 @@ fn the_checkout_stands_in_for_a_source_at_its_own_address() {
         (vec!["a".to_owned()], vec![])
     );
 }
+
+#[test]
+fn a_chart_is_found_in_the_unit_or_in_the_module_whichever_names_it() {
+    let release = |name: &str| {
+        format!(
+            "resource \"helm_release\" \"{name}\" {{\n  name = \"{name}\"\n  chart = \"./{name}\"\n}}\n"
+        )
+    };
+    let chart = "apiVersion: v2\nname: a\nversion: 1.0.0\n";
+    let project = repository(&[
+        ("modules/app/release.tf", &release("units")),
+        ("modules/app/modules/Chart.yaml", chart),
+        ("a/terragrunt.hcl", &unit("")),
+        ("a/own.tf", &release("modules")),
+        ("a/units/Chart.yaml", chart),
+    ]);
+    let outcome = project.run(&["--strict"]);
+    assert_eq!(outcome.status, 0, "{}{}", outcome.stdout, outcome.stderr);
+}
+
+#[test]
+fn no_format_quotes_a_value_beside_a_generated_block() {
+    let secret = "resource \"kubernetes_secret\" \"a\" {\n  data = { a = \"hunter2\" }\n  \
+        metadata { namespace = \"shop\" }\n}";
+    let text = unit(&format!(
+        "inputs = {{ password = \"hunter2\" }}\n{}",
+        generate("a.tf", "", secret)
+    ));
+    let project = repository(&[("a/terragrunt.hcl", &text)]);
+    for format in ["text", "json", "markdown", "html", "sarif"] {
+        let outcome = project.run(&["--format", format]);
+        assert_eq!(outcome.status, 1, "{format}");
+        assert!(!outcome.stdout.contains("hunter2"), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn a_copy_in_the_cache_is_plain_terraform() {
+    let copy = "a/.terragrunt-cache/x/y";
+    let project = repository(&[]);
+    project.write(
+        format!("{copy}/terragrunt.hcl"),
+        "terraform {\n  source = \"../modules/app\"\n}\n",
+    );
+    project.write(
+        format!("{copy}/main.tf"),
+        [PROVIDER, RESOURCES, VARIABLE].concat(),
+    );
+    assert_eq!(project.run(&[copy, "--var", "namespace=shop"]).status, 1);
+}

@@ -222,3 +222,35 @@ fn mistakes_are_told_with_their_file_and_line() {
     let project = repository(&[("a/terragrunt.hcl", "\ninputs = {\n")]);
     assert!(errors(&project)[0].starts_with("a/terragrunt.hcl:"));
 }
+
+#[test]
+fn files_that_lead_back_to_themselves_end() {
+    let project = repository(&[
+        (
+            "a/terragrunt.hcl",
+            &unit_in(
+                "values.a",
+                "locals {\n  b = read_tfvars_file(\"b.tfvars\")\n}",
+            ),
+        ),
+        (
+            "a/terragrunt.values.hcl",
+            "a = read_terragrunt_config(\"c.hcl\").locals.c\n",
+        ),
+        ("a/c.hcl", "locals {\n  c = values.a\n}\n"),
+        ("a/b.tfvars", "b = read_tfvars_file(\"b.tfvars\")\n"),
+    ]);
+    assert_eq!(project.run(&["--strict"]).status, 1);
+
+    // Each level uses all the depth that a template may have.
+    let level = "locals {\n  a = templatefile(\"t\", { left = 300, next = NEXT })\n}\n";
+    let again = "templatefile(\"t\", { left = left - 1, next = next })";
+    let last = "read_terragrunt_config(\"${next}.hcl\").locals.a";
+    project.write("a/t", format!("${{left > 0 ? {again} : {last}}}"));
+    project.write("a/terragrunt.hcl", unit(&level.replace("NEXT", "0")));
+    for number in 0..20 {
+        let text = level.replace("NEXT", &(number + 1).to_string());
+        project.write(format!("a/{number}.hcl"), text);
+    }
+    assert!(errors(&project)[0].contains("nested more than 8 deep"));
+}

@@ -1,6 +1,7 @@
 //! Walks every instance of every module, and lifts the resources that rules may care about.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -208,7 +209,9 @@ impl Walk<'_, '_> {
             None if record.is_exhaustive && item.key.kind == ItemKind::Resource => return,
             None => {
                 let arguments = Audited { written, member };
-                let objects = self.lifter_for(item).resource(lifted_type, &arguments);
+                let objects = self
+                    .lifter_for(item, member)
+                    .resource(lifted_type, &arguments);
                 if item.key.kind != ItemKind::Resource && deferral::may_look_up(&objects) {
                     sources = deferral::sources_of_arguments(&arguments.written);
                 }
@@ -227,17 +230,25 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// A file that is laid over the module brings its charts and manifests along.
-    fn lifter_for(&self, item: &Item) -> Lifter<'_> {
-        let Inputs {
-            workspace, tree, ..
-        } = self.evaluator.inputs;
-        let upper = tree.launch.as_ref().and_then(|it| it.laid_over.as_deref());
-        let holds_item = |upper: &&std::path::Path| {
-            workspace.sources.file(item.block.header.file).path.parent() == Some(upper)
-        };
+    /// The files that are laid over a module may hold a resource's chart or manifests.
+    fn lifter_for(&self, item: &Item, member: &Member) -> Lifter<'_> {
+        let evaluator = self.evaluator;
+        let launch = evaluator.inputs.tree.launch.as_deref();
+        let upper = launch.and_then(|launch| {
+            let upper = launch.laid_over.as_deref()?;
+            let chart = evaluator
+                .settle(|| evaluator.field(&item.block.body, "chart", Scope::inside(member)));
+            let is_there = match chart.as_str() {
+                Some(chart) => launch.replacement(Path::new(chart)).is_some(),
+                None => {
+                    let sources = &evaluator.inputs.workspace.sources;
+                    sources.file(item.block.header.file).path.parent() == Some(upper)
+                }
+            };
+            is_there.then_some(upper)
+        });
         Lifter {
-            directory: upper.filter(holds_item).unwrap_or(&tree.directory),
+            directory: upper.unwrap_or(self.lifter.directory),
             ..self.lifter
         }
     }
