@@ -158,7 +158,10 @@ fn a_module_in_json_gets_one_too() {
 }
 "#;
     assert_repair(&[
-        ("app/reads.tf.json", r#"{ "data": { "aws_region": { "here": {} } } }"#),
+        (
+            "app/reads.tf.json",
+            r#"{ "data": { "aws_region": { "here": {} } } }"#,
+        ),
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf.json", inner),

@@ -6,6 +6,7 @@ mod code;
 mod dependencies;
 mod finding;
 mod stacks;
+mod workflow;
 
 use crate::support::Project;
 
