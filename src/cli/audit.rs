@@ -90,8 +90,8 @@ fn record(file: &Path, text: &str, outcome: &Outcome) -> Result<(), Error> {
     }
     destination::write(file, text.as_bytes())?;
     terminal::say(&format!(
-        "Recorded {} in {}.",
-        counted(outcome.baselined, "finding"),
+        "Recorded {} in {}, notes and undetermined pairs included.",
+        counted(outcome.baselined, "pair"),
         file.display()
     ));
     Ok(())

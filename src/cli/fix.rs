@@ -37,7 +37,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         session.reload(&outcome.patch)?;
         outcome = plan(&session, &audit)?;
         let repaired = before.saturating_sub(open_findings(&outcome, &session).len());
-        say(&format!("Repaired {}.", counted(repaired, "finding")));
+        say(&format!("Repaired {}.", counted(repaired, "pair")));
         say(APPLY_FIRST);
         if !outcome.patch.is_empty() {
             say("Left: edits that became possible only now; run the same command again.");
@@ -153,7 +153,7 @@ fn list<'a>(why: &str, findings: impl Iterator<Item = &'a OpenFinding<'a>>) {
     }
     say(&format!(
         "Left: {} {why}:",
-        counted(steps.values().sum(), "finding")
+        counted(steps.values().sum(), "pair")
     ));
     for (rule, summary) in steps.keys().take(LISTED) {
         say(&format!("  {rule}: {summary}"));

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::Hash;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +47,7 @@ pub fn document(run: &Run<'_>) -> (wire::Document, Vec<Evidence>) {
     };
     let mut evidence = Vec::new();
     for members in group::gather(&decided) {
-        let (group, shown) = builder.group(&members);
+        let (group, shown) = builder.group(&members, document.findings.len());
         let entries = members.shown.iter().chain(&members.repeats);
         document
             .findings
@@ -128,7 +129,7 @@ impl Builder<'_> {
         let stack = &entry.audited.stack;
         let hazard = entry.hazard;
         let address = |node: NodeId| stack.graph[node].address.clone();
-        let name = words::name(&stack.graph[hazard.dependent]);
+        let name = |node: NodeId| words::name(&stack.graph[node]);
         Arc::new(wire::Finding {
             rule: hazard.rule.id,
             need: hazard.need.as_deref().map(str::to_owned),
@@ -141,7 +142,12 @@ impl Builder<'_> {
             fingerprint: fingerprint(entry),
             environments: entry.environments().to_vec(),
             input: input_name(entry.audited).into(),
-            message: words::headline(&name, 1, hazard.verdict.into(), &hazard.explanation.subject),
+            message: words::message(
+                &name(hazard.dependent),
+                hazard.verdict.into(),
+                &hazard.explanation.subject,
+                hazard.prerequisite.map(name).as_deref(),
+            ),
             location: locate(sources, stack, hazard.dependent),
             prerequisite_location: hazard
                 .prerequisite
@@ -166,7 +172,8 @@ impl Builder<'_> {
         })
     }
 
-    fn group(&mut self, members: &Members<'_>) -> (wire::Group, Evidence) {
+    /// `start` is the place of its first pair among the findings.
+    fn group(&mut self, members: &Members<'_>, start: usize) -> (wire::Group, Evidence) {
         let first = members.shown[0];
         let sources = self.run.sources;
         let stack = &first.audited.stack;
@@ -192,16 +199,19 @@ impl Builder<'_> {
             .collect();
         let environments: BTreeSet<_> = all().flat_map(TargetHazard::environments).collect();
         let repairs = self.distinct_fixes(all());
+        let prerequisite = hazard.prerequisite.map(end);
         let group = wire::Group {
             id: self.group_id(first),
             rule: hazard.rule.id,
             severity: hazard.severity,
-            title: words::headline(
+            title: words::title(
                 &dependents[0].name,
                 dependents.len(),
                 hazard.verdict.into(),
                 &hazard.explanation.subject,
+                prerequisite.as_ref().map(|end| end.name.as_str()),
             ),
+            subject: hazard.explanation.subject.clone(),
             why: hazard.explanation.why.clone(),
             ordering: words::ordering(stack.engine, hazard.verdict.into(), phases, &races),
             consequence: hazard.explanation.consequence.clone(),
@@ -213,7 +223,7 @@ impl Builder<'_> {
             environments: environments.into_iter().cloned().collect(),
             pairs: all().count(),
             dependents,
-            prerequisite: hazard.prerequisite.map(end),
+            prerequisite,
             alternatives: hazard.alternatives.iter().copied().map(end).collect(),
             trail: hazard.trail.iter().copied().map(end).collect(),
             causes: distinct(all().filter_map(|entry| self.cause(entry))).collect(),
@@ -222,10 +232,16 @@ impl Builder<'_> {
                 .cloned()
                 .collect(),
         };
-        (group, self.evidence(members, repairs))
+        let pairs = start..start + group.pairs;
+        (group, self.evidence(members, repairs, pairs))
     }
 
-    fn evidence(&mut self, members: &Members<'_>, repairs: Vec<Arc<Repair>>) -> Evidence {
+    fn evidence(
+        &mut self,
+        members: &Members<'_>,
+        repairs: Vec<Arc<Repair>>,
+        pairs: Range<usize>,
+    ) -> Evidence {
         let TargetHazard {
             target,
             audited,
@@ -239,6 +255,7 @@ impl Builder<'_> {
         };
         Evidence {
             input: input_name(audited).to_owned(),
+            pairs,
             dependents: members.shown.iter().map(dependent).collect(),
             graph: self
                 .graphs

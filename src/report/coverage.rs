@@ -1,6 +1,7 @@
 //! What a run covered and what it did not, as reports say it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::wire::{self, GapKind, Location};
@@ -49,7 +50,7 @@ pub fn coverage(run: &Run<'_>, gaps: &[Arc<wire::Gap>]) -> wire::Coverage {
         .filter(|module| module.from_checkout)
         .filter_map(|module| Some(run.sources.display(module.directory.as_ref()?)))
         .collect();
-    let missing = missing(gaps);
+    let missing = missing(run, gaps);
     wire::Coverage {
         roots: roots.into_iter().collect(),
         environments: environments.into_iter().collect(),
@@ -65,7 +66,7 @@ pub fn coverage(run: &Run<'_>, gaps: &[Arc<wire::Gap>]) -> wire::Coverage {
 }
 
 /// The gaps that nobody has accepted: by remedy, and then by source.
-fn missing(gaps: &[Arc<wire::Gap>]) -> Vec<wire::Missing> {
+fn missing(run: &Run<'_>, gaps: &[Arc<wire::Gap>]) -> Vec<wire::Missing> {
     let mut by_remedy: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
     for gap in gaps.iter().filter(|gap| gap.accepted.is_none()) {
         by_remedy
@@ -75,16 +76,48 @@ fn missing(gaps: &[Arc<wire::Gap>]) -> Vec<wire::Missing> {
             .or_default()
             .push(&**gap);
     }
+    let callers = callers_of_absent_modules(run);
     let missing = by_remedy
         .into_iter()
         .map(|(remedy, by_source)| wire::Missing {
             remedy: remedy.clone(),
+            help: help(remedy, callers.get(remedy)),
             sources: by_source
                 .values()
                 .filter_map(|gaps| missing_source(gaps))
                 .collect(),
         });
     missing.collect()
+}
+
+/// By remedy.
+fn callers_of_absent_modules<'a>(run: &Run<'a>) -> BTreeMap<&'a String, BTreeSet<&'a str>> {
+    let mut callers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for stack in run.outcome.deployed().map(|audited| &audited.stack) {
+        for gap in &stack.gaps {
+            if GapKind::from(gap.kind) == GapKind::ModuleNotDownloaded
+                && !run.outcome.extent.accepted.contains_key(&gap.source)
+            {
+                callers.entry(&gap.remedy).or_default().insert(&*stack.root);
+            }
+        }
+    }
+    callers
+}
+
+/// Modules are downloaded in the root that calls them, which need not be the working directory.
+fn help(remedy: &str, roots: Option<&BTreeSet<&str>>) -> String {
+    match roots {
+        Some(roots) if roots.iter().any(|root| *root != ".") => {
+            format!("{remedy} Do so in {}.", quoted(roots))
+        }
+        _ => remedy.to_owned(),
+    }
+}
+
+fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
+    let quoted: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    words::list(&quoted, words::fitting(&quoted, 2).min(MOST_NAMED))
 }
 
 fn missing_source(gaps: &[&wire::Gap]) -> Option<wire::MissingSource> {
@@ -136,10 +169,7 @@ pub fn sentences(coverage: &wire::Coverage) -> Vec<String> {
             &coverage.unknown_charts,
         ),
     ];
-    let sentence = |(label, names): (&str, &Vec<String>)| {
-        let quoted: Vec<_> = names.iter().map(|name| format!("`{name}`")).collect();
-        format!("{label}: {}.", words::list(&quoted, MOST_NAMED))
-    };
+    let sentence = |(label, names)| format!("{label}: {}.", quoted(names));
     lists
         .into_iter()
         .filter(|(_, names)| !names.is_empty())

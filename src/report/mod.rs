@@ -4,6 +4,7 @@ mod annotations;
 mod build;
 mod concise;
 mod coverage;
+mod digest;
 mod evidence;
 mod finding;
 mod github;
@@ -15,6 +16,7 @@ mod picture;
 mod repair;
 mod rerun;
 mod sarif;
+mod tally;
 mod templates;
 #[cfg(test)]
 mod tests;

@@ -2,27 +2,27 @@
 //!
 //! Every search here is bounded, so the cost of a finding does not grow with the graph.
 
+mod orders;
+mod way;
+
 use std::collections::VecDeque;
 
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
 use super::evidence::Evidence;
-use super::picture::{Arrow, Picture, Role, Shape, Stroke, sketch};
+use super::picture::{Arrow, Picture, Role, Shape, Stroke};
 use super::words;
-use crate::finding::{Race, Verdict};
-use crate::graph;
+use crate::finding::Verdict;
 use crate::model::{NodeId, NodeKind, Phases};
 
 const MOST_DEPENDENTS: usize = 3;
-const MOST_ADDED_EDGES: usize = 4;
+/// Of a fix whose way to the prerequisite was not found.
+const MOST_LOOSE_EDGES: usize = 2;
 const MOST_OF_A_CYCLE: usize = 24;
-/// Neighbours are added for context until there are this many nodes.
-const ENOUGH_NODES: usize = 7;
-const NEIGHBOURS_EACH: usize = 2;
 const SEARCH_STEPS: usize = 200;
 
+/// The ends of a finding, and what its fix leads through.
 pub struct Nearby<'a> {
     evidence: &'a Evidence,
     nodes: Vec<NodeId>,
@@ -32,56 +32,80 @@ pub struct Nearby<'a> {
     /// Paths through nodes that are left out count as edges.
     edges: Vec<(usize, usize)>,
     added: Vec<(usize, usize)>,
-}
-
-/// One order of the nearby resources as it is, and one as the fix makes it. Those of one step may
-/// run at once.
-#[derive(Debug, Serialize)]
-pub struct Orders {
-    pub phase: &'static str,
-    /// The engine always takes the order of `before`, rather than may.
-    pub certain: bool,
-    pub before: Vec<Vec<Step>>,
-    pub after: Vec<Vec<Step>>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Step {
-    pub name: String,
-    pub role: &'static str,
-    /// `fails`, `races` or `ok`.
-    pub outcome: &'static str,
+    /// What waits for what once the fix is made.
+    repaired: Vec<(usize, usize)>,
 }
 
 impl<'a> Nearby<'a> {
-    /// Without `context`, only the ends and what the fix touches.
-    pub fn new(evidence: &'a Evidence, context: bool) -> Self {
+    pub fn new(evidence: &'a Evidence) -> Self {
         let shown = &evidence.dependents[..evidence.dependents.len().min(MOST_DEPENDENTS)];
-        let nodes = shown.iter().map(|dependent| dependent.node).collect();
         let mut nearby = Self {
             evidence,
-            nodes,
+            nodes: shown.iter().map(|dependent| dependent.node).collect(),
             dependents: shown.len(),
             prerequisite: None,
             edges: Vec::new(),
             added: Vec::new(),
+            repaired: Vec::new(),
         };
         nearby.prerequisite = evidence.hazard.prerequisite.map(|node| nearby.add(node));
         for &node in evidence.hazard.trail.iter().take(MOST_OF_A_CYCLE) {
             nearby.add(node);
         }
-        let fixes = shown.iter().filter_map(|dependent| dependent.fix.as_ref());
-        for &(from, to) in fixes.flat_map(|fix| &fix.edges).take(MOST_ADDED_EDGES) {
-            let edge = (nearby.add(from), nearby.add(to));
-            if !nearby.added.contains(&edge) {
-                nearby.added.push(edge);
+        if let Some(prerequisite) = evidence.hazard.prerequisite {
+            for dependent in shown {
+                let edges = dependent.fix.as_ref().map_or(&[][..], |fix| &fix.edges);
+                nearby.add_fix(edges, (dependent.node, prerequisite));
             }
         }
-        if context {
-            nearby.add_neighbours();
-        }
         nearby.connect();
+        for edges in [&mut nearby.edges, &mut nearby.added] {
+            edges.sort_unstable();
+            edges.dedup();
+        }
         nearby
+    }
+
+    /// A fix leads to the prerequisite, or to one that does as well. Where either order works, it
+    /// may lead the other way.
+    fn add_fix(&mut self, edges: &[way::Hop], (dependent, prerequisite): way::Hop) {
+        let Evidence { graph, hazard, .. } = self.evidence;
+        let suppliers = std::iter::once(&prerequisite).chain(&hazard.alternatives);
+        let forward = suppliers.map(|&supplier| (dependent, supplier));
+        let mut ends = forward.chain([(prerequisite, dependent)]);
+        let way = |ends| Some((ends, way::added_edges(graph, self.phase(), edges, ends)?));
+        let found = if edges.is_empty() {
+            None
+        } else {
+            ends.find_map(way)
+        };
+        let Some(((start, goal), taken)) = found else {
+            let loose = edges
+                .iter()
+                .filter(|edge| edges.len() == 1 || edge.1 == prerequisite);
+            for &edge in loose.take(MOST_LOOSE_EDGES) {
+                let edge = self.add_ends(edge);
+                self.added.push(edge);
+            }
+            let pair = self.add_ends((dependent, prerequisite));
+            return self.repaired.push(pair);
+        };
+        let (start, goal) = self.add_ends((start, goal));
+        self.repaired.push((start, goal));
+        // Declared edges lead from each edge of the fix to the next.
+        let mut reached = start;
+        for edge in taken {
+            let (from, to) = self.add_ends(edge);
+            self.edges.push((reached, from));
+            self.added.push((from, to));
+            reached = to;
+        }
+        self.edges.push((reached, goal));
+        self.edges.retain(|(from, to)| from != to);
+    }
+
+    fn add_ends(&mut self, (from, to): way::Hop) -> (usize, usize) {
+        (self.add(from), self.add(to))
     }
 
     fn index(&self, node: NodeId) -> Option<usize> {
@@ -95,18 +119,6 @@ impl<'a> Nearby<'a> {
         })
     }
 
-    fn add_neighbours(&mut self) {
-        let is_landmark = |node: NodeId| is_step(&self.evidence.graph[node].kind);
-        for end in [self.prerequisite, Some(0)].into_iter().flatten() {
-            let mut found = self.search(self.nodes[end], is_landmark);
-            found.retain(|&node| self.index(node).is_none());
-            let room = ENOUGH_NODES
-                .saturating_sub(self.nodes.len())
-                .min(NEIGHBOURS_EACH);
-            self.nodes.extend(found.into_iter().take(room));
-        }
-    }
-
     fn connect(&mut self) {
         for from in 0..self.nodes.len() {
             let found = self.search(self.nodes[from], |node| self.index(node).is_some());
@@ -116,7 +128,6 @@ impl<'a> Nearby<'a> {
                 .collect();
             self.edges.extend(edges);
         }
-        self.edges.sort_unstable();
     }
 
     /// The nearest nodes with `stops` that `start` certainly waits for, in the phase of the
@@ -165,6 +176,14 @@ impl<'a> Nearby<'a> {
         match index {
             _ if index < self.dependents => Role::Dependent,
             _ if Some(index) == self.prerequisite => Role::Prerequisite,
+            _ if self
+                .evidence
+                .hazard
+                .alternatives
+                .contains(&self.nodes[index]) =>
+            {
+                Role::Prerequisite
+            }
             _ if is_step(&self.evidence.graph[self.nodes[index]].kind) => Role::Step,
             _ => Role::Link,
         }
@@ -180,11 +199,7 @@ impl<'a> Nearby<'a> {
             return None;
         }
         let arrow = |stroke| move |(from, to)| Arrow { from, to, stroke };
-        let added = self
-            .added
-            .iter()
-            .copied()
-            .filter(|edge| !self.needs().any(|need| need == *edge));
+        let added = self.added.iter().copied();
         let mut picture = Picture {
             boxes: (0..self.nodes.len())
                 .map(|index| Shape {
@@ -206,107 +221,6 @@ impl<'a> Nearby<'a> {
                 .chain(added.map(arrow(Stroke::Added))),
         );
         Some(picture)
-    }
-
-    /// `None` if the order is not what is wrong.
-    pub fn orders(&self) -> Option<Orders> {
-        self.needs().next()?;
-        let hazard = &self.evidence.hazard;
-        let declared = self.edges.iter().copied();
-        let is_in_waves = hazard.race.is_some() && self.phase() == Phases::Destroy;
-        let reversed = self.needs().map(|(from, to)| (to, from));
-        let before = if is_in_waves {
-            self.fates()
-        } else {
-            self.steps(declared.clone().chain(reversed), "fails")
-        };
-        let after = match hazard.verdict {
-            Verdict::Inverted => self.steps(self.needs(), "ok"),
-            _ => self.steps(
-                declared
-                    .chain(self.added.iter().copied())
-                    .chain(self.needs()),
-                "ok",
-            ),
-        };
-        let phase = if self.phase() == Phases::Destroy {
-            "destroy"
-        } else {
-            "create"
-        };
-        Some(Orders {
-            phase,
-            certain: is_in_waves || hazard.verdict == Verdict::Inverted,
-            before,
-            after,
-        })
-    }
-
-    /// The ends in the order of the engine's waves.
-    fn fates(&self) -> Vec<Vec<Step>> {
-        let wave = |(race, outcome)| {
-            let mut ends: Vec<_> = (0..self.dependents)
-                .filter(|&index| self.evidence.dependents[index].race == Some(race))
-                .collect();
-            if race == Race::Races {
-                ends.extend(self.prerequisite);
-            }
-            ends.into_iter()
-                .map(|index| self.step(index, outcome))
-                .collect::<Vec<_>>()
-        };
-        let fates = [
-            (Race::SafeByLuck, "ok"),
-            (Race::Races, "races"),
-            (Race::AlwaysLoses, "fails"),
-        ];
-        fates
-            .into_iter()
-            .map(wave)
-            .filter(|wave| !wave.is_empty())
-            .collect()
-    }
-
-    fn steps(
-        &self,
-        edges: impl Iterator<Item = (usize, usize)>,
-        outcome: &'static str,
-    ) -> Vec<Vec<Step>> {
-        let order = sketch(self.nodes.len(), edges);
-        // Only the ends are listed where other nodes might seem to take part in the fault.
-        let is_alone = self.evidence.hazard.race.is_some()
-            || self.evidence.hazard.verdict == Verdict::Inverted;
-        let is_listed = |&index: &usize| {
-            self.role(index) != Role::Link && !(is_alone && self.role(index) == Role::Step)
-        };
-        let waves = match self.phase() {
-            Phases::Destroy => graph::reverse_waves(&order, |()| true, is_listed),
-            _ => graph::waves(&order, |()| true, is_listed),
-        };
-        let mut listed: Vec<_> = (0..self.nodes.len()).filter(is_listed).collect();
-        listed.sort_by_key(|&index| waves[index]);
-        let by_wave = listed.chunk_by(|&a, &b| waves[a] == waves[b]);
-        by_wave
-            .map(|wave| {
-                wave.iter()
-                    .map(|&index| self.step(index, outcome))
-                    .collect()
-            })
-            .collect()
-    }
-
-    /// `outcome` is that of the dependents.
-    fn step(&self, index: usize, outcome: &'static str) -> Step {
-        let outcome = if index < self.dependents {
-            outcome
-        } else {
-            "ok"
-        };
-        Step {
-            name: self.name(index),
-            role: self.role(index).name(),
-            outcome,
-        }
     }
 }
 

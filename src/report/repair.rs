@@ -25,7 +25,11 @@ impl Repair {
     /// Empty for advice.
     pub fn diff(&self, sources: &Sources) -> &str {
         self.diff
-            .get_or_init(|| evidence::diff(sources, &self.original.edits, MOST_EDITS_SHOWN))
+            .get_or_init(|| evidence::diff(sources, self.edits(), MOST_EDITS_SHOWN))
+    }
+
+    pub fn edits(&self) -> &[Edit] {
+        &self.original.edits
     }
 }
 

@@ -1,5 +1,10 @@
 //! The commands that a report suggests.
 
+use serde::Serialize;
+
+use super::Contents;
+use super::wire::Applicability;
+
 /// What repeats a run.
 #[derive(Clone, Debug, Default)]
 pub struct Rerun {
@@ -16,16 +21,47 @@ impl Rerun {
         let command = format!("graph-audit {words} {}", self.arguments);
         command.trim_end().to_owned()
     }
+}
 
-    /// What such a command needs beyond its text, as sentences.
-    pub fn conditions(&self) -> Vec<&'static str> {
-        let mut sentences = Vec::new();
-        if self.hides_values {
-            sentences.push("Fill in each `--var`: reports leave out what may be a secret.");
-        }
-        if self.reads_stdin {
-            sentences.push("Pipe the same input into it.");
-        }
-        sentences
+/// The commands that repair what a run found.
+#[derive(Default, Serialize)]
+pub struct Commands {
+    pub list: Vec<Command>,
+    /// What they need beyond their text, as sentences.
+    pub conditions: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+pub struct Command {
+    pub text: String,
+    /// What it does, to follow it in a sentence.
+    pub purpose: &'static str,
+}
+
+pub fn commands(contents: &Contents) -> Commands {
+    let rerun = &contents.rerun;
+    let mut commands = Commands::default();
+    let mut suggest = |words: &str, purpose| {
+        let text = rerun.command(words);
+        commands.list.push(Command { text, purpose });
+    };
+    if !contents.patch.is_empty() {
+        suggest("fix", "prints the patch");
+        suggest("fix --write", "applies it");
     }
+    let mut fixes = contents.shown().iter().flat_map(|group| &group.fixes);
+    if fixes.any(|fix| fix.applicability == Applicability::Unsafe) {
+        suggest("fix --unsafe", "prints a patch with the unsafe fixes too");
+    }
+    if commands.list.is_empty() {
+        return commands;
+    }
+    if rerun.hides_values {
+        let sentence = "Fill in each `--var`: reports leave out what may be a secret.";
+        commands.conditions.push(sentence);
+    }
+    if rerun.reads_stdin {
+        commands.conditions.push("Pipe in the same input.");
+    }
+    commands
 }

@@ -1,26 +1,23 @@
 //! Markdown and HTML, from Tera templates. Everything that a template prints is escaped for its
 //! format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use serde_json::json;
 use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult, Value};
 
-use super::evidence::{self, Evidence};
+use super::digest::Digest;
 use super::nearby::Nearby;
-use super::picture::Layouts;
-use super::wire::Group;
-use super::{Contents, words};
+use super::{Contents, evidence, rerun, tally, words};
 use crate::base::escape;
 use crate::base::problem::Problem;
 
 /// The most characters in a GitHub comment.
 const COMMENT_LIMIT: usize = 65_536;
-/// Past this many layouts, pictures leave out the context, so that nearly all share a layout.
-const MOST_LAYOUTS: usize = 150;
 const MOST_EDITS_OF_THE_PATCH: usize = 500;
 
 macro_rules! embedded {
@@ -39,7 +36,7 @@ struct Family {
 }
 
 const MARKDOWN: Family = Family {
-    embedded: embedded!("report.md", "finding.md", "components.md"),
+    embedded: embedded!("report.md", "finding.md", "components.md", "facts.md"),
     extensions: &[".md"],
     escape: |text, out| out.write_all(escape::markdown(text).as_bytes()),
     text: escape::markdown,
@@ -122,6 +119,8 @@ impl<'a> Renderer<'a> {
         tera.add_raw_templates(templates).map_err(failed)?;
         let mut context = Context::from_serialize(&contents.document).map_err(failed)?;
         context.insert("coverage", &contents.document.coverage);
+        context.insert("commands", &rerun::commands(contents));
+        context.insert("tally", &tally::rows(contents));
         context.insert("show_notes", &contents.show_notes);
         Ok(Self {
             tera,
@@ -274,7 +273,7 @@ fn register_functions(tera: &mut Tera, contents: &Arc<Contents>) {
             .map(|(index, group)| (group.id.clone(), index))
             .collect(),
     );
-    type Body = dyn Fn(&Contents, &Group, &Evidence, &Kwargs) -> TeraResult<Value> + Send + Sync;
+    type Body = dyn Fn(&Contents, usize, &Kwargs) -> TeraResult<Value> + Send + Sync;
     let mut register = |name: &'static str, body: Box<Body>| {
         let (contents, index) = (contents.clone(), index.clone());
         tera.register_function(name, move |arguments: Kwargs, _: &State<'_>| {
@@ -282,79 +281,84 @@ fn register_functions(tera: &mut Tera, contents: &Arc<Contents>) {
             let &at = index
                 .get(id)
                 .ok_or_else(|| tera::Error::message("`group` is not the id of a group"))?;
-            body(
-                &contents,
-                &contents.document.groups[at],
-                &contents.evidence[at],
-                &arguments,
-            )
+            body(&contents, at, &arguments)
         });
     };
     register("quote", Box::new(quote));
     register("diff", Box::new(diff));
+    register("argument", Box::new(argument));
+    register("addresses", Box::new(addresses));
+    register("orders", Box::new(orders));
+    register("mermaid", Box::new(mermaid));
+    register("picture", Box::new(picture));
+    let digest = Arc::new(OnceLock::new());
+    let shared = digest.clone();
     register(
-        "orders",
-        Box::new(|_, _, evidence, _| {
-            Value::try_from_serializable(&Nearby::new(evidence, true).orders())
-        }),
+        "bundle",
+        Box::new(move |contents, at, _| bundle(shared.get_or_init(|| Digest::of(contents)), at)),
     );
-    register(
-        "mermaid",
-        Box::new(|_, _, evidence, _| {
-            Value::try_from_serializable(
-                &Nearby::new(evidence, true).picture().map(|p| p.mermaid()),
-            )
-        }),
-    );
-    let layouts = Mutex::new(Layouts::default());
-    register(
-        "picture",
-        Box::new(move |_, group, evidence, _| Ok(picture(group, evidence, &layouts))),
-    );
+    let shared = contents.clone();
+    tera.register_function("closing", move |_: Kwargs, _: &State<'_>| {
+        Value::try_from_serializable(&digest.get_or_init(|| Digest::of(&shared)).closing)
+    });
     let contents = contents.clone();
     tera.register_function("patch", move |_: Kwargs, _: &State<'_>| {
         evidence::diff(&contents.sources, &contents.patch, MOST_EDITS_OF_THE_PATCH)
     });
 }
 
-fn quote(
-    contents: &Contents,
-    _: &Group,
-    evidence: &Evidence,
-    arguments: &Kwargs,
-) -> TeraResult<Value> {
+fn quote(contents: &Contents, at: usize, arguments: &Kwargs) -> TeraResult<Value> {
+    let evidence = &contents.evidence[at];
     let node = match arguments.get::<usize>("dependent")? {
-        Some(index) => evidence
-            .dependents
-            .get(index)
-            .map(|dependent| dependent.node),
+        Some(index) => evidence.dependents.get(index).map(|it| it.node),
         None => evidence.hazard.prerequisite,
     };
-    Value::try_from_serializable(
-        &node
-            .and_then(|node| evidence.quote(&contents.sources, node))
-            .map(|quote| quote.text),
-    )
+    let quote = node.and_then(|node| evidence.quote(&contents.sources, node));
+    Value::try_from_serializable(&quote.map(|quote| quote.text))
 }
 
-fn diff(
-    contents: &Contents,
-    _: &Group,
-    evidence: &Evidence,
-    arguments: &Kwargs,
-) -> TeraResult<Value> {
-    let repair = evidence
-        .repairs
-        .get(arguments.get::<usize>("fix")?.unwrap_or(0));
+fn argument(contents: &Contents, at: usize, _: &Kwargs) -> TeraResult<Value> {
+    let quote = contents.evidence[at].naming_argument(&contents.sources);
+    let quote = quote.map(|quote| json!({ "line": quote.line, "text": quote.text }));
+    Value::try_from_serializable(&quote)
+}
+
+fn addresses(contents: &Contents, at: usize, _: &Kwargs) -> TeraResult<Value> {
+    let pairs = &contents.document.findings[contents.evidence[at].pairs.clone()];
+    let ends = pairs.iter().flat_map(|pair| {
+        let ends = [&pair.dependent].into_iter().chain(&pair.prerequisite);
+        ends.chain(&pair.alternatives)
+    });
+    Value::try_from_serializable(&ends.collect::<BTreeSet<_>>())
+}
+
+fn diff(contents: &Contents, at: usize, arguments: &Kwargs) -> TeraResult<Value> {
+    let fix = arguments.get::<usize>("fix")?.unwrap_or(0);
+    let repair = contents.evidence[at].repairs.get(fix);
     Ok(Value::normal_string(
         repair.map_or("", |repair| repair.diff(&contents.sources)),
     ))
 }
 
-fn picture(group: &Group, evidence: &Evidence, layouts: &Mutex<Layouts>) -> Value {
-    let mut layouts = layouts.lock().unwrap_or_else(PoisonError::into_inner);
-    let picture = Nearby::new(evidence, layouts.spent() < MOST_LAYOUTS).picture();
-    picture.map_or(Value::none(), |picture| {
-        Value::safe_string(&picture.svg(&group.title, &mut layouts))
-    })
+fn bundle(digest: &Digest, at: usize) -> TeraResult<Value> {
+    let bundles = &digest.bundles;
+    let found = bundles.binary_search_by_key(&at, |bundle| bundle.members[0].index);
+    Value::try_from_serializable(&found.ok().map(|index| &bundles[index]))
+}
+
+fn orders(contents: &Contents, at: usize, _: &Kwargs) -> TeraResult<Value> {
+    Value::try_from_serializable(&Nearby::new(&contents.evidence[at]).orders())
+}
+
+fn mermaid(contents: &Contents, at: usize, _: &Kwargs) -> TeraResult<Value> {
+    let picture = Nearby::new(&contents.evidence[at]).picture();
+    Value::try_from_serializable(&picture.map(|picture| picture.mermaid()))
+}
+
+fn picture(contents: &Contents, at: usize, _: &Kwargs) -> TeraResult<Value> {
+    let title = &contents.document.groups[at].title;
+    let picture = Nearby::new(&contents.evidence[at]).picture();
+    Ok(picture.map_or(Value::none(), |picture| {
+        Value::safe_string(&picture.narrow_svg(title))
+    }))
 }

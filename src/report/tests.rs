@@ -16,8 +16,9 @@ use crate::finding::{
 use crate::model::{NodeId, NodeKind, Phases, Reason, Stack, Target};
 
 const HOSTILE: &str = "<script>alert(1)</script> `x` ``` | @name ::warning:: \"q\" 'r'\n::error::x\r\u{1b}[31m ##[y] %0A";
-const FORMATS: [Format; 7] = [
+const FORMATS: [Format; 8] = [
     Format::Text,
+    Format::Concise,
     Format::Json,
     Format::Markdown,
     Format::Html,
@@ -129,7 +130,7 @@ impl Scene {
                 scene.block(&format!("app.n{number}")),
                 scene.block(&format!("ns.n{number}")),
             );
-            scene.hazard(app, namespace, "its namespace");
+            scene.hazard(app, namespace, &format!("namespace {number}"));
         }
         scene
     }
@@ -176,7 +177,12 @@ impl Scene {
     }
 
     fn draw(&self, format: Option<GraphFormat>, order: Option<Phases>) -> Result<String, Problem> {
-        graph(&self.sources, &self.outcome.audited[0].stack, format, order)
+        let view = View {
+            format,
+            order,
+            focus: None,
+        };
+        graph(&self.sources, &self.outcome.audited[0].stack, view)
     }
 }
 
@@ -193,7 +199,12 @@ fn assert_inert_in_a_log(text: &str) {
 #[test]
 fn hostile_names_steer_no_terminal_or_runner() {
     let scene = Scene::hostile();
-    for format in [Format::Text, Format::Markdown, Format::Html] {
+    for format in [
+        Format::Text,
+        Format::Concise,
+        Format::Markdown,
+        Format::Html,
+    ] {
         assert_inert_in_a_log(&scene.render(format));
     }
     for format in [
@@ -307,17 +318,16 @@ fn the_fix_turns_the_destroy_order_round() {
     let orders = |race| {
         let mut scene = Scene::pairs(1);
         scene.outcome.audited[0].judgement.hazards[0].race = race;
-        let orders = nearby::Nearby::new(&scene.report().contents.evidence[0], true)
+        let orders = nearby::Nearby::new(&scene.report().contents.evidence[0])
             .orders()
             .unwrap();
-        let step = |step: &Vec<nearby::Step>| {
-            step.iter()
-                .map(|item| format!("{} {}", item.name, item.outcome))
-                .collect::<Vec<_>>()
-                .join(" + ")
-        };
-        [orders.before, orders.after]
-            .map(|steps| steps.iter().map(step).collect::<Vec<_>>().join(", "))
+        [orders.before, orders.after].map(|steps| {
+            let steps = steps.iter().map(|step| {
+                let items = step.iter().map(|it| format!("{} {}", it.name, it.outcome));
+                items.collect::<Vec<_>>().join(" + ")
+            });
+            steps.collect::<Vec<_>>().join(", ")
+        })
     };
     assert_eq!(
         orders(None),

@@ -95,6 +95,7 @@ pub struct Group {
     pub rule: &'static str,
     pub severity: Severity,
     pub title: String,
+    pub subject: String,
     pub why: String,
     pub ordering: Option<String>,
     pub consequence: String,
@@ -199,6 +200,8 @@ pub struct Coverage {
 #[derive(Debug, Serialize)]
 pub struct Missing {
     pub remedy: String,
+    /// The remedy, and where to carry it out.
+    pub help: String,
     pub sources: Vec<MissingSource>,
 }
 

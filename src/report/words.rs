@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::wire::{End, GapKind, Group, Levels, Race, Summary, Verdict};
+use super::wire::{Applicability, End, GapKind, Group, Levels, Race, Summary, Verdict};
 use crate::model::{EngineInfo, Node, NodeKind, Phases};
 
 /// `1 root`, `2 roots`, `10,000 roots`.
@@ -16,7 +16,7 @@ pub fn count(number: usize, noun: &str) -> String {
     )
 }
 
-fn digits(number: usize) -> String {
+pub fn digits(number: usize) -> String {
     if number < 1000 {
         number.to_string()
     } else {
@@ -36,6 +36,35 @@ pub fn list<S: Borrow<str>>(items: &[S], most: usize) -> String {
         ),
         [rest @ .., last] => format!("{} and {}", rest.join(", "), last.borrow()),
     }
+}
+
+/// How many of the first items fit in so many lines of a terminal. At least one does.
+pub fn fitting<S: Borrow<str>>(items: &[S], lines: usize) -> usize {
+    let mut room = lines * 80;
+    let fits = |item: &&S| {
+        room = room.saturating_sub((**item).borrow().len() + 2);
+        room > 0
+    };
+    items.iter().take_while(fits).count().max(1)
+}
+
+/// `3 findings, 7 pairs`. People read findings; JSON, baselines and patches deal in pairs.
+pub fn sizes(findings: usize, pairs: usize) -> String {
+    format!("{}, {}", count(findings, "finding"), count(pairs, "pair"))
+}
+
+pub fn fix_label(applicability: Applicability) -> &'static str {
+    match applicability {
+        Applicability::Safe => "fix",
+        Applicability::Unsafe => "unsafe fix",
+        Applicability::Advice => "advice",
+    }
+}
+
+/// The kind and the name in a subject such as "the namespace `shop`".
+pub fn named_in(subject: &str) -> Option<(&str, &str)> {
+    let (before, rest) = subject.split_once(" `")?;
+    Some((before.rsplit(' ').next()?, rest.split_once('`')?.0))
 }
 
 /// The type and name in a Pulumi URN.
@@ -71,8 +100,39 @@ pub fn engine(engine: EngineInfo) -> &'static str {
     engine.name
 }
 
-/// The one line that states a finding of `dependents` blocks, of which `first` is one.
-pub fn headline(first: &str, dependents: usize, verdict: Verdict, subject: &str) -> String {
+/// The shortest line that names both ends of a finding.
+pub fn title(
+    first: &str,
+    dependents: usize,
+    verdict: Verdict,
+    subject: &str,
+    prerequisite: Option<&str>,
+) -> String {
+    match prerequisite {
+        Some(name) if verdict != Verdict::Other => headline(first, dependents, verdict, name),
+        _ => and_name(headline(first, dependents, verdict, subject), prerequisite),
+    }
+}
+
+/// The line that must stand alone for a pair, so it also says what the prerequisite is.
+pub fn message(
+    dependent: &str,
+    verdict: Verdict,
+    subject: &str,
+    prerequisite: Option<&str>,
+) -> String {
+    and_name(headline(dependent, 1, verdict, subject), prerequisite)
+}
+
+fn and_name(line: String, prerequisite: Option<&str>) -> String {
+    match prerequisite {
+        Some(name) if !line.contains(&format!("`{name}`")) => format!("{line} ({name})"),
+        _ => line,
+    }
+}
+
+/// States a finding of `dependents` blocks, of which `first` is one.
+fn headline(first: &str, dependents: usize, verdict: Verdict, subject: &str) -> String {
     let who = if dependents > 1 {
         format!("{first} (and {} more)", digits(dependents - 1))
     } else {
@@ -110,25 +170,26 @@ pub fn ordering(
         }
         Verdict::Undetermined | Verdict::Other => return None,
     };
-    let mut tally = BTreeMap::new();
-    for &race in races {
-        *tally.entry(race).or_insert(0) += 1;
-    }
-    if !tally.is_empty() {
-        text += &format!(" {tool} deletes in waves, deepest first.");
-    }
-    for (&race, &number) in &tally {
-        let scope = if tally.len() == 1 {
-            "Here".to_owned()
-        } else {
-            format!("For {} of them", digits(number))
-        };
-        text += &format!(" {scope} {}", fate(race));
+    if !races.is_empty() {
+        text += &format!(" {tool} deletes in waves, deepest first. {}", fates(races));
     }
     Some(text)
 }
 
-fn when(phases: Phases) -> &'static str {
+/// How the dependents fare where deletes run in waves, worst first.
+pub fn fates(races: &[Race]) -> String {
+    let mut tally = BTreeMap::new();
+    for &race in races {
+        *tally.entry(race).or_insert(0) += 1;
+    }
+    let sentence = |(&race, &number)| match tally.len() {
+        1 => format!("Here {}", fate(race)),
+        _ => format!("For {} of them {}", digits(number), fate(race)),
+    };
+    tally.iter().map(sentence).collect::<Vec<_>>().join(" ")
+}
+
+pub fn when(phases: Phases) -> &'static str {
     match phases {
         Phases::Create => "on create",
         Phases::Destroy => "on destroy",
@@ -154,7 +215,7 @@ pub fn reach(group: &Group) -> Option<String> {
         Some(format!(
             "The same lines affect {}: {}.",
             count(group.roots.len(), "root"),
-            list(&group.roots, 8)
+            list(&group.roots, fitting(&group.roots, 1))
         ))
     } else {
         (group.pairs > group.dependents.len()).then(|| {
@@ -168,7 +229,7 @@ pub fn reach(group: &Group) -> Option<String> {
 
 /// The variable files that a finding names, if it has any.
 pub fn environments(files: &[Arc<str>]) -> Option<String> {
-    (!files.is_empty()).then(|| list(files, 8))
+    (!files.is_empty()).then(|| list(files, fitting(files, 1)))
 }
 
 /// What follows the message of an undetermined pair.
@@ -209,9 +270,11 @@ pub fn verdict(summary: &Summary, gaps: usize) -> String {
         ""
     };
     let unread = format!("{} could not be read", count(summary.unread, "file"));
+    let pairs = summary.findings.error + summary.findings.warning;
+    let sizes = sizes(error + warning, pairs);
     match (found.is_empty(), summary.unread, summary.undetermined) {
-        (false, 0, _) => format!("Found {}", list(&found, 2)),
-        (false, ..) => format!("Found {}, and {unread}", list(&found, 2)),
+        (false, 0, _) => format!("Found {} ({sizes})", list(&found, 2)),
+        (false, ..) => format!("Found {} ({sizes}), and {unread}", list(&found, 2)),
         (true, 0, 0) if summary.roots == 0 => "Nothing was audited".to_owned(),
         (true, 0, 0) if gaps > 0 => {
             format!(
@@ -245,22 +308,23 @@ pub fn details(summary: &Summary, gaps: usize, show_notes: bool) -> Vec<String> 
         count(summary.files, "file"),
         count(summary.needs_met, "ordering need"),
     )];
+    let sizes = sizes(summary.groups.note, summary.findings.note);
     let notes = if show_notes {
-        "."
+        format!(" ({sizes}).")
     } else {
-        " not shown; --notes shows notes."
+        format!(" not shown ({sizes}); --notes shows notes.")
     };
     let (reference, earlier) = summary
         .since
         .as_ref()
         .map_or(("", 0), |since| (&since.reference, since.findings));
     let counted = [
-        (summary.groups.note, "note", notes),
+        (summary.groups.note, "note", &*notes),
         (summary.undetermined, "pair", " undetermined."),
         (gaps, "gap", " left open."),
-        (summary.suppressed, "finding", " suppressed."),
-        (summary.baselined, "finding", " in the baseline."),
-        (earlier, "finding", &format!(" already in {reference}.")),
+        (summary.suppressed, "pair", " suppressed."),
+        (summary.baselined, "pair", " in the baseline."),
+        (earlier, "pair", &format!(" already in {reference}.")),
     ];
     let present = counted.iter().filter(|(number, ..)| *number > 0);
     sentences.extend(present.map(|(number, noun, rest)| count(*number, noun) + rest));

@@ -15,6 +15,11 @@ const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networki
 const work = fs.mkdtempSync(path.join(os.tmpdir(), "graph-audit-"));
 let browser;
 let sample;
+let modules;
+
+const NAMESPACE = 'resource "kubernetes_namespace" "shop" {\n  metadata {\n    name = "shop"\n  }\n}\n';
+const configMap = (name, namespace = '"shop"') =>
+  `resource "kubernetes_config_map" "${name}" {\n  metadata {\n    name = "${name}"\n    namespace = ${namespace}\n  }\n}\n`;
 
 function write(name, text) {
   fs.mkdirSync(path.dirname(path.join(work, name)), { recursive: true });
@@ -50,13 +55,41 @@ async function open(t, url, options = {}) {
 }
 
 const visibleRules = (page) => page.$$eval(".finding:not([hidden])", (all) => all.map((one) => one.dataset.rule));
+const isOpen = (page) => page.$$eval(".finding", (all) => all.map((one) => one.open));
 const background = (page) => page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
+
+/** Clicks a Copy button, and returns what it put on the clipboard. */
+async function copied(button) {
+  const page = button.page();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await button.click();
+  await button.filter({ hasText: "Copied" }).waitFor();
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** The names at both ends of each arrow of a kind, found by where it is drawn. */
+const arrows = (finding, kind) =>
+  finding.locator(`.arrow.${kind} path`).evaluateAll((paths) =>
+    paths.map((path) => {
+      const nameAt = ({ x, y }) =>
+        [...path.ownerSVGElement.querySelectorAll(".box")].find((box) => {
+          const area = box.querySelector("rect").getBBox();
+          return Math.abs(x - area.x - area.width / 2) <= area.width / 2 + 1 && Math.abs(y - area.y - area.height / 2) <= area.height / 2 + 1;
+        })?.firstChild.textContent;
+      return [0, path.getTotalLength()].map((length) => nameAt(path.getPointAtLength(length))).join(" -> ");
+    }),
+  );
 
 before(async () => {
   browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: FLAGS });
   fs.cpSync(path.join(__dirname, "../fixtures/reports"), path.join(work, "sample"), { recursive: true });
   write("sample/broken/main.tf", 'resource "a" "b" {\n');
   sample = report("sample");
+  const call = (name) => `module "${name}" {\n  source = "./app"\n  for_each = toset(["eu"])\n}\n`;
+  write("modules/main.tf", call("first") + call("second"));
+  const long = (_, n) => configMap(`settings_of_the_service_that_takes_payments_${n}`);
+  write("modules/app/main.tf", NAMESPACE + Array.from({ length: 5 }, long).join(""));
+  modules = report("modules");
 });
 
 after(async () => {
@@ -81,7 +114,7 @@ test("filters narrow the findings by level, rule, root and text", async (t) => {
   await page.selectOption("[name=root]", "prod");
   assert.deepEqual(await visibleRules(page), ["namespace"]);
   await page.selectOption("[name=rule]", "tiller-rbac");
-  assert.equal(await page.innerText("#count"), `0 of ${all.length}`);
+  assert.equal(await page.innerText("#count"), `0 of ${all.length} findings`);
   await page.selectOption("[name=root]", "");
   await page.selectOption("[name=level]", "error");
   assert.deepEqual([...new Set(await visibleRules(page))], ["tiller-rbac"]);
@@ -93,12 +126,12 @@ test("filters narrow the findings by level, rule, root and text", async (t) => {
 test("without JavaScript everything reads, and no dead control shows", async (t) => {
   const page = await open(t, sample, { javaScriptEnabled: false });
   for (const part of ["h1", "svg", ".orders", ".diff", "#unread"]) assert.ok(await page.locator(part).first().isVisible());
-  for (const control of ["#filters", "#theme"]) assert.ok(await page.locator(control).isHidden());
+  for (const control of ["#filters", "#filtered", "#theme", ".copy"]) assert.ok(await page.locator(control).isHidden());
 });
 
 test("the keyboard folds a finding", async (t) => {
   const page = await open(t, sample);
-  await page.focus("#fold");
+  await page.focus("#collapse");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   assert.equal(await page.$eval(".finding", (finding) => finding.open), false);
@@ -118,7 +151,7 @@ test("the theme follows the system, and the switch turns it", async (t) => {
 
 test("print shows folded findings, on white and without controls", async (t) => {
   const page = await open(t, sample, { colorScheme: "dark" });
-  await page.click("#fold");
+  await page.click("#collapse");
   await page.emulateMedia({ media: "print" });
   assert.ok(await page.$eval(".orders", (orders) => orders.checkVisibility()));
   assert.ok(await page.locator("#filters").isHidden());
@@ -151,5 +184,156 @@ test("among 1,000 findings, a link opens one and search finds one", async (t) =>
   const page = await open(t, `${url}#${last}`);
   assert.ok(await page.locator(`#${last} svg`).isVisible());
   await page.fill("[name=text]", "kubernetes_config_map.c777");
-  assert.equal(await page.innerText("#count"), "1 of 1000");
+  assert.equal(await page.innerText("#count"), "1 of 1000 findings");
+});
+
+test("each edit has a button that copies its new lines", async (t) => {
+  const page = await open(t, sample);
+  assert.equal(await page.locator(".hunk .copy").count(), await page.locator(".hunk").count());
+  const button = page.locator('[data-rule="tiller-rbac"] .hunk .copy').first();
+  assert.equal(await copied(button), "  service_account = kubernetes_cluster_role_binding.tiller.subject[0].name\n");
+  assert.match(await copied(page.locator('[data-rule="tiller-rbac"] .snippet .copy').first()), /^depends_on = \[.*\]$/);
+});
+
+test("the page gives a command for the whole patch, and none of the lines around an edit", async (t) => {
+  write("patch/my infra/main.tf", NAMESPACE + configMap("web", '"shop" # hunter2'));
+  const page = await open(t, report("patch", "my infra"));
+  assert.ok(!(await page.content()).includes("hunter2"));
+  const command = await copied(page.locator(".command .copy").first());
+  // The edit has a comment withheld, so its lines are not fit to paste.
+  assert.equal(await copied(page.locator(".finding .hunk .copy")), command);
+  const PATH = `${path.dirname(process.env.GRAPH_AUDIT)}:${process.env.PATH}`;
+  const run = spawnSync("sh", ["-c", `${command} | git apply`], { cwd: path.join(work, "patch"), env: { PATH } });
+  assert.equal(run.status, 0, String(run.stderr));
+  assert.match(fs.readFileSync(path.join(work, "patch/my infra/main.tf"), "utf8"), /kubernetes_namespace\.shop/);
+});
+
+test("print says what a filter hides", async (t) => {
+  const page = await open(t, sample);
+  await page.selectOption("[name=root]", "prod");
+  await page.emulateMedia({ media: "print" });
+  assert.match(await page.innerText("main"), /Filtered by root “prod”: \d+ of \d+ findings are hidden/);
+});
+
+test("after Back, the list follows the controls", async (t) => {
+  const page = await open(t, sample);
+  const all = await visibleRules(page);
+  const state = async () => [await page.inputValue("[name=root]"), await visibleRules(page)];
+  await page.selectOption("[name=root]", "prod");
+  await page.goto("about:blank");
+  await page.goBack();
+  assert.deepEqual(await state(), ["prod", ["namespace"]]);
+  await page.goto(`${sample}#${await page.getAttribute('[data-rule="tiller-rbac"]', "id")}`);
+  assert.deepEqual(await state(), ["", all]);
+  await page.goBack();
+  assert.deepEqual(await state(), ["prod", ["namespace"]]);
+});
+
+test("a linked finding collapses, and its link opens it again under a filter", async (t) => {
+  const id = await (await open(t, sample)).getAttribute('[data-rule="tiller-rbac"]', "id");
+  const page = await open(t, `${sample}#${id}`);
+  const isShown = () => page.$eval(`#${id} .body`, (body) => body.checkVisibility());
+  await page.click(`#${id} > summary`);
+  assert.equal(await isShown(), false);
+  await page.goto(`${sample}#${id}`);
+  assert.equal(await isShown(), true);
+  await page.selectOption("[name=root]", "prod");
+  assert.equal(await isShown(), false);
+  await page.goto(`${sample}#${id}`);
+  assert.equal(await isShown(), true);
+});
+
+test("Expand all never collapses", async (t) => {
+  const page = await open(t, sample);
+  await page.getByRole("button", { name: "Collapse all" }).click();
+  assert.ok(!(await isOpen(page)).includes(true));
+  for (const summary of await page.locator(".finding > summary").all()) await summary.click();
+  await page.getByRole("button", { name: "Expand all" }).click();
+  assert.ok(!(await isOpen(page)).includes(false));
+});
+
+test("search finds instance keys, other calls of a module, folded dependents and URNs", async (t) => {
+  const page = await open(t, modules);
+  const name = "kubernetes_config_map.settings_of_the_service_that_takes_payments_4";
+  for (const query of [`module.first["eu"].${name}[0]`, `module.second["a]b"].${name}`, 'module.second["e', name]) {
+    await page.fill("[name=text]", query);
+    assert.ok((await visibleRules(page)).length > 0, query);
+  }
+  assert.ok(await page.locator(".more li", { hasText: name }).first().isVisible());
+
+  fs.cpSync(path.join(__dirname, "../../examples/pulumi/tiller/hazard"), path.join(work, "pulumi"), { recursive: true });
+  const [urn] = fs.readFileSync(path.join(work, "pulumi/preview.json"), "utf8").match(/urn:pulumi:[^"]*ClusterRoleBinding[^"]*/);
+  const pulumi = await open(t, report("pulumi", "preview.json"));
+  await pulumi.fill("[name=text]", urn);
+  assert.deepEqual(await visibleRules(pulumi), ["tiller-rbac"]);
+});
+
+test("an empty result says so, and can be cleared", async (t) => {
+  const page = await open(t, sample);
+  const all = await visibleRules(page);
+  await page.fill("[name=text]", "[nothing]");
+  assert.match(await page.innerText("#filtered"), /^No finding matches/);
+  await page.getByRole("button", { name: "Clear the filters" }).click();
+  assert.deepEqual([await page.inputValue("[name=text]"), await visibleRules(page)], ["", all]);
+  assert.ok(await page.locator("#filtered").isHidden());
+});
+
+test("on a phone every graph is whole and can be read", async (t) => {
+  for (const url of [sample, modules]) {
+    const page = await open(t, url, { viewport: { width: 360, height: 740 } });
+    const graphs = await page.$$eval("svg", (all) =>
+      all.map((svg) => {
+        const [frame, drawn] = [svg.parentElement, svg.querySelector(".arrow.missing")].map((it) => it.getBoundingClientRect());
+        const scale = svg.getBoundingClientRect().width / svg.viewBox.baseVal.width;
+        return { isWhole: svg.parentElement.scrollWidth <= frame.width && drawn.right <= frame.right, scale };
+      }),
+    );
+    assert.ok(graphs.length > 0 && graphs.every(({ isWhole, scale }) => isWhole && scale > 0.8), JSON.stringify(graphs));
+  }
+});
+
+test("a picture holds the ends and the edge of the edit, and no neighbour", async (t) => {
+  write(
+    "shared/main.tf",
+    `${NAMESPACE}resource "terraform_data" "neighbour" {}
+resource "helm_release" "operator" {
+  chart = "external-secrets"
+}
+resource "kubectl_manifest" "login" {
+  yaml_body = yamlencode({
+    apiVersion = "external-secrets.io/v1"
+    kind       = "ExternalSecret"
+    metadata   = { name = terraform_data.neighbour.id, namespace = "shop" }
+  })
+}
+`,
+  );
+  const finding = (await open(t, report("shared"))).locator('[data-rule="namespace"]');
+  const edge = "kubectl_manifest.login -> kubernetes_namespace.shop";
+  assert.deepEqual([await arrows(finding, "missing"), await arrows(finding, "fix")], [[edge], [edge]]);
+  assert.equal(await finding.locator(".box").count(), 2);
+
+  const tiller = (await open(t, sample)).locator('[data-rule="tiller-rbac"]').first();
+  assert.deepEqual(await arrows(tiller, "fix"), ["provider.helm -> kubernetes_cluster_role_binding.tiller"]);
+});
+
+test("for a webhook, the order before the fix is the race that fails", async (t) => {
+  write(
+    "webhook/main.tf",
+    `resource "helm_release" "controller" {
+  chart = "aws-load-balancer-controller"
+}
+resource "kubernetes_service" "web" {
+  metadata {
+    name = "web"
+  }
+}
+`,
+  );
+  const finding = (await open(t, report("webhook"))).locator('[data-rule="webhook"]');
+  const steps = (column) => finding.locator(`${column} li`).allInnerTexts();
+  const [before, after] = [await steps(".before"), await steps(".after")];
+  assert.equal(before.length, 1);
+  assert.match(before[0], /kubernetes_service\.web[^]*races[^]*helm_release\.controller/);
+  assert.match(after.join("|"), /^helm_release\.controller\s*\|kubernetes_service\.web/);
 });

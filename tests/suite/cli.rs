@@ -263,7 +263,7 @@ fn fix_write_says_what_it_changed_and_passes() {
     assert!(
         outcome
             .stderr
-            .starts_with("Changed main.tf\nRepaired 1 finding."),
+            .starts_with("Changed main.tf\nRepaired 1 pair."),
         "{}",
         outcome.stderr
     );

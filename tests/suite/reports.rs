@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-const FORMATS: [&str; 7] = [
-    "text", "json", "markdown", "html", "sarif", "github", "gitlab",
+const FORMATS: [&str; 8] = [
+    "text", "concise", "json", "markdown", "html", "sarif", "github", "gitlab",
 ];
 const NAMESPACE: &str =
     "resource \"kubernetes_namespace\" \"shop\" {\n  metadata {\n    name = \"shop\"\n  }\n}\n";
@@ -48,7 +48,7 @@ fn text_shows_both_ends_the_failure_and_the_fix() {
     let ends = [
         "error[tiller-rbac]: helm_release.database (and 1 more) does not wait for",
         "tiller/main.tf:29:1",
-        "tiller/main.tf:13:1",
+        "(tiller/main.tf:13)",
     ];
     assert_holds(&text, &ends);
     assert_holds(
@@ -69,8 +69,8 @@ fn many_dependents_read_as_one_finding_and_stay_pairs_in_json() {
         &text,
         &[
             "(and 39 more) does not wait for",
-            "and 34 more",
-            "Found 1 error.",
+            "and 36 more",
+            "Found 1 error (1 finding, 40 pairs).",
         ],
     );
     assert_eq!(project.json(&["."])["summary"]["findings"]["error"], 40);
@@ -158,7 +158,7 @@ fn the_edits_in_json_repair_their_finding() {
 fn markdown_gives_the_verdict_then_a_table_then_folded_findings() {
     let markdown = render(&sample(), "dev", "markdown");
     assert!(
-        markdown.starts_with("## 🔴 graph-audit: Found 1 error\n"),
+        markdown.starts_with("## 🔴 graph-audit: Found 1 error (1 finding, 1 pair)\n"),
         "{markdown}"
     );
     let parts = [
@@ -239,7 +239,7 @@ fn a_template_of_the_users_replaces_one_of_ours_and_is_escaped() {
     assert_holds(
         &html,
         &[
-            "<h1>Found 1 error</h1>",
+            "<h1>Found 1 error (1 finding, 1 pair)</h1>",
             "[namespace &lt;b&gt; resource &quot;kubernetes_namespace&quot;",
         ],
     );

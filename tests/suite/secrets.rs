@@ -2,8 +2,8 @@
 
 use crate::support::Project;
 
-const FORMATS: [&str; 7] = [
-    "text", "json", "markdown", "html", "sarif", "github", "gitlab",
+const FORMATS: [&str; 8] = [
+    "text", "concise", "json", "markdown", "html", "sarif", "github", "gitlab",
 ];
 const NAMESPACE: &str =
     "resource \"kubernetes_namespace\" \"shop\" {\n  metadata { name = \"shop\" }\n}\n";

@@ -4,10 +4,12 @@
 //! is withheld, unless its place shows that it is a name or a key.
 
 mod literals;
+mod named;
 
 use std::ops::Range;
 
 pub use literals::Outline;
+pub use named::{Clues, Quote, naming_argument};
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 

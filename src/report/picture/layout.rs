@@ -11,7 +11,7 @@ use super::Picture;
 pub const BOX_HEIGHT: f64 = 44.0;
 pub const LABEL_WIDTH: f64 = 58.0;
 pub const LABEL_HEIGHT: f64 = 18.0;
-const MARGIN: f64 = 8.0;
+pub const MARGIN: f64 = 8.0;
 
 pub type Point = (f64, f64);
 

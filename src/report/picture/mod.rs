@@ -1,5 +1,6 @@
 //! Boxes and arrows, written as DOT, Mermaid or SVG.
 
+mod column;
 mod layout;
 mod svg;
 

@@ -2,23 +2,35 @@
 
 use std::fmt::Write;
 
-use super::layout::{BOX_HEIGHT, LABEL_HEIGHT, LABEL_WIDTH, Point, Route};
-use super::{Layouts, Picture, Role, Shape, Stroke};
+use super::layout::{BOX_HEIGHT, LABEL_HEIGHT, LABEL_WIDTH, Layout, Point, Route};
+use super::{Layouts, Picture, Role, Shape, Stroke, column};
 use crate::base::escape;
 
 const MOST_CHARACTERS: usize = 36;
+/// Leaves room for the labels between two boxes of a column.
+const NARROWEST_COLUMN: u32 = 240;
 const ARROWHEAD: f64 = 8.0;
 
 impl Picture {
     /// `description` is for those who cannot see it.
     pub fn svg(&self, description: &str, layouts: &mut Layouts) -> String {
-        let captions: Vec<_> = self
-            .boxes
-            .iter()
-            .map(|shape| caption(&shape.name))
-            .collect();
-        let widths: Vec<_> = captions.iter().map(width).collect();
-        let layout = layouts.of(self, &widths);
+        let widths = self.widths();
+        self.draw(description, &layouts.of(self, &widths), &widths)
+    }
+
+    /// As `svg`, with the boxes in one column. It suits a few.
+    pub fn narrow_svg(&self, description: &str) -> String {
+        let width = self.widths().into_iter().fold(NARROWEST_COLUMN, u32::max);
+        let layout = column::lay_out(self, width.into());
+        self.draw(description, &layout, &vec![width; self.boxes.len()])
+    }
+
+    fn widths(&self) -> Vec<u32> {
+        let boxes = self.boxes.iter();
+        boxes.map(|shape| width(&caption(&shape.name))).collect()
+    }
+
+    fn draw(&self, description: &str, layout: &Layout, widths: &[u32]) -> String {
         let (left, width, height) = (layout.left, layout.size.0.max(1.0), layout.size.1.max(1.0));
         let mut out = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"{left:.0} 0 {width:.0} \
@@ -36,7 +48,7 @@ impl Picture {
             write_box(
                 &mut out,
                 shape,
-                &captions[index],
+                &caption(&shape.name),
                 widths[index].into(),
                 layout.centres[index],
             );

@@ -1,168 +1,121 @@
-//! What the text report says about one finding: its ends, and the notes under them.
+//! How the text report prints a bundle of findings, and their fix.
 
-use annotate_snippets::{Annotation, AnnotationKind, Snippet};
+use std::fmt::Write;
 
-use super::{FEW, WIDTH, wrap};
+use annotate_snippets::renderer::Style;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::{BOLD, CYAN, GREEN, GUTTER, Page, RED, WIDTH, wrap};
+use crate::Severity;
 use crate::base::escape;
-use crate::base::source::Sources;
-use crate::model::NodeId;
-use crate::report::evidence::Evidence;
-use crate::report::wire::{End, Group, Verdict};
-use crate::report::words::{self, located};
+use crate::base::excerpt::Quote;
+use crate::report::digest::{Bundle, Fact, Member, ShownFix};
+use crate::report::wire::{self, Group};
 
-const MOST_HOPS: usize = 30;
-
-/// Its lines are safe to print.
-pub struct Note {
-    pub label: &'static str,
-    pub lines: Vec<String>,
-}
-
-impl Note {
-    fn wrapped(label: &'static str, text: &str) -> Self {
-        // A gutter and the label stand in front.
-        Self {
-            label,
-            lines: wrap(text, WIDTH - label.len() - 8),
+impl Page<'_> {
+    /// Only the first finding quotes the source. The others give their place.
+    pub(super) fn bundle(&mut self, bundle: &Bundle) {
+        let contents = self.contents;
+        let mut quote = contents.evidence[bundle.members[0].index].focus(&contents.sources);
+        let digits = quote.as_ref().map_or(1, |it| it.line.to_string().len());
+        let gutter = " ".repeat(digits);
+        for member in &bundle.members {
+            self.finding(member, quote.take(), &gutter);
         }
+        for fix in &bundle.fixes {
+            self.fix(fix);
+        }
+        self.facts(&bundle.facts);
+        self.out.push('\n');
     }
 
-    fn verbatim(label: &'static str, lines: impl Iterator<Item = impl AsRef<str>>) -> Self {
-        Self {
-            label,
-            lines: lines
-                .map(|line| escape::line(line.as_ref()).into_owned())
-                .collect(),
-        }
-    }
-}
-
-/// Labelled source for the ends that can be quoted, and a note for each of the others.
-#[derive(Default)]
-pub struct Ends<'a> {
-    pub quoted: Vec<Snippet<'a, Annotation<'a>>>,
-    /// The highest line number that is quoted.
-    pub last_line: u32,
-    pub named: Vec<Note>,
-}
-
-impl<'a> Ends<'a> {
-    pub fn of(sources: &Sources, group: &'a Group, evidence: &Evidence) -> Self {
-        let (role, fault, link) = match group.verdict {
-            Verdict::Unordered => ("dependent", " does not wait", "for"),
-            Verdict::Inverted => ("dependent", " comes first", "but needs"),
-            Verdict::Undetermined | Verdict::Other => ("about", "", "needs"),
+    fn finding(&mut self, member: &Member, quote: Option<Quote>, gutter: &str) {
+        let group = &self.contents.shown()[member.index];
+        let location = group.dependents[0].location.as_ref();
+        let snippet = quote.zip(location).map(|(quote, at)| {
+            Snippet::source(quote.text)
+                .line_start(quote.line as usize)
+                .path(escape::line(&at.path))
+                .annotation(AnnotationKind::Primary.span(quote.marked))
+        });
+        let is_quoted = snippet.is_some();
+        let title = level(group).primary_title(escape::line(&group.title));
+        let renderer = if self.colour {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
         };
-        let mut ends = Self::default();
-        let mut show = |end: &'a End, node: NodeId, kind: AnnotationKind, role, label: String| {
-            let Some((quote, at)) = evidence.quote(sources, node).zip(end.location.as_ref()) else {
-                return ends.named.push(Note::wrapped(role, &located(end)));
-            };
-            let label = kind
-                .span(quote.header)
-                .label(escape::line(&label).into_owned());
-            let snippet = Snippet::source(quote.text).line_start(at.line as usize);
-            ends.quoted
-                .push(snippet.path(escape::line(&at.path)).annotation(label));
-            ends.last_line = ends.last_line.max(at.line);
-        };
-        for (end, dependent) in group.dependents.iter().zip(&evidence.dependents).take(FEW) {
-            show(
-                end,
-                dependent.node,
-                AnnotationKind::Primary,
-                role,
-                format!("{}{fault}", end.name),
-            );
+        let head = renderer.render(&[title.id(group.rule).elements(snippet)]);
+        self.out.extend([&head, "\n"]);
+        // The renderer could write what follows too, but it pays for every character, and these are
+        // most of them.
+        if !is_quoted {
+            let input = &self.contents.evidence[member.index].input;
+            let at = location.map_or_else(|| input.clone(), ToString::to_string);
+            let arrow = self.paint("-->", GUTTER);
+            let _ = writeln!(self.out, "{gutter}{arrow} {}", escape::line(&at));
         }
-        if let Some((end, node)) = group
-            .prerequisite
-            .as_ref()
-            .zip(evidence.hazard.prerequisite)
-        {
-            show(
-                end,
-                node,
-                AnnotationKind::Context,
-                "prerequisite",
-                format!("{link} {}", end.name),
-            );
+        let bullet = format!("{gutter} {} ", self.paint("=", GUTTER));
+        for fact in &member.facts {
+            let indent = gutter.len() + fact.label.len() + 5;
+            let text = lines(fact, WIDTH - indent).join(&format!("\n{}", " ".repeat(indent)));
+            let label = self.paint(&fact.label, BOLD);
+            let _ = writeln!(self.out, "{bullet}{label}: {text}");
         }
-        ends
+    }
+
+    fn fix(&mut self, ShownFix { label, fix, diff }: &ShownFix) {
+        self.paragraph(label, CYAN, &fix.summary);
+        for hunk in &diff.hunks {
+            self.indented(&format!("{}:{}", hunk.path, hunk.line), BOLD);
+            // A blank line is not worth one of the report's.
+            for line in hunk.lines.iter().filter(|line| line.trim_end().len() > 1) {
+                let style = match line.as_bytes()[0] {
+                    b'+' => GREEN,
+                    b'-' => RED,
+                    _ => Style::new(),
+                };
+                self.indented(line, style);
+            }
+        }
+        if let Some(rest) = &diff.rest {
+            self.indented(rest, Style::new());
+        }
+        self.code(fix.snippet.as_ref());
+        if let Some(alternative) = &fix.alternative {
+            self.paragraph("other fix", CYAN, &alternative.summary);
+            self.code(Some(&alternative.snippet));
+        }
+    }
+
+    fn code(&mut self, snippet: Option<&wire::Snippet>) {
+        for line in snippet.iter().flat_map(|snippet| snippet.code.lines()) {
+            self.indented(line, GREEN);
+        }
+    }
+
+    /// At the margin, as paragraphs.
+    pub(super) fn facts(&mut self, facts: &[Fact]) {
+        for fact in facts {
+            self.paragraph(&fact.label, CYAN, &fact.lines.join(" "));
+        }
     }
 }
 
-pub fn explanation(group: &Group, has_many_roots: bool) -> Vec<Note> {
-    let names = |ends: &[End]| {
-        words::list(
-            &ends.iter().map(|end| end.name.as_str()).collect::<Vec<_>>(),
-            FEW,
-        )
-    };
-    let root = if has_many_roots {
-        group.roots.first().map(ToString::to_string)
+fn level(group: &Group) -> Level<'static> {
+    match group.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    }
+}
+
+/// Lines that are safe to print.
+fn lines(fact: &Fact, width: usize) -> Vec<String> {
+    let lines = fact.lines.iter();
+    if fact.is_prose {
+        lines.flat_map(|text| wrap(text, width)).collect()
     } else {
-        None
-    };
-    let paragraphs = [
-        (
-            "more dependents",
-            &names(group.dependents.get(FEW..).unwrap_or_default()),
-        ),
-        ("would do as well", &names(&group.alternatives)),
-        ("root", &words::reach(group).or(root).unwrap_or_default()),
-        (
-            "environments",
-            &words::environments(&group.environments).unwrap_or_default(),
-        ),
-        ("why", &group.why),
-        ("order", &group.ordering.clone().unwrap_or_default()),
-        ("effect", &group.consequence),
-    ];
-    let present = paragraphs.iter().filter(|(_, text)| !text.is_empty());
-    let mut notes: Vec<_> = present
-        .map(|(label, text)| Note::wrapped(label, text))
-        .collect();
-    notes.extend(
-        group
-            .error_text
-            .iter()
-            .map(|text| Note::verbatim("you would see", text.lines())),
-    );
-    notes.extend(trail(group));
-    for cause in group.causes.iter().take(FEW) {
-        let at = cause
-            .location
-            .as_ref()
-            .map(|at| format!(" ({at})"))
-            .unwrap_or_default();
-        notes.push(Note::wrapped("cause", &format!("{}{at}", cause.message)));
+        lines.map(|line| escape::line(line).into_owned()).collect()
     }
-    notes.extend(
-        group
-            .remarks
-            .iter()
-            .map(|remark| Note::wrapped("note", remark)),
-    );
-    notes
-}
-
-/// A cycle hop by hop, or the provider through which a pair is ordered.
-fn trail(group: &Group) -> Option<Note> {
-    let (first, rest) = group.trail.split_first()?;
-    if rest.is_empty() && first.address != group.dependents[0].address {
-        return Some(Note::wrapped("through", &located(first)));
-    }
-    let mut hops: Vec<_> = rest.iter().take(MOST_HOPS).map(located).collect();
-    if let more @ 1.. = rest.len() - hops.len() {
-        hops.push(format!("{more} more, of which the last"));
-    }
-    let hops = hops
-        .iter()
-        .chain([&first.name])
-        .map(|hop| format!("waits for {hop}"));
-    Some(Note::verbatim(
-        "cycle",
-        std::iter::once(located(first)).chain(hops),
-    ))
 }

@@ -4,23 +4,18 @@ mod finding;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::sync::Arc;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{Level, Renderer};
-use rustc_hash::FxHashSet;
 
-use self::finding::{Ends, explanation};
-use super::evidence::Evidence;
-use super::repair::Repair;
-use super::wire::{self, Applicability, Group};
-use super::{Contents, words};
-use crate::Severity;
+use super::digest::Digest;
+use super::{Contents, rerun, tally, wire, words};
 use crate::base::escape;
 
 /// Prose is wrapped to a fixed width, so that output does not depend on the terminal.
 const WIDTH: usize = 100;
-/// How many dependents, fixes and undetermined pairs are shown before the rest are counted.
+/// The later lines of a paragraph start no further in, however long its label.
+const DEEPEST_INDENT: usize = 14;
+/// How many undetermined pairs are shown before the rest are counted.
 const FEW: usize = 3;
 /// The same, for lists of one line each.
 const SEVERAL: usize = 10;
@@ -37,16 +32,22 @@ pub fn write(contents: &Contents, colour: bool) -> String {
         contents,
         colour,
         out: String::new(),
-        shown_fixes: FxHashSet::default(),
     };
-    for (group, evidence) in contents.shown().iter().zip(&contents.evidence) {
-        page.finding(group, evidence);
+    let digest = Digest::of(contents);
+    for bundle in &digest.bundles {
+        page.bundle(bundle);
     }
     page.undetermined();
     page.gaps();
     page.problems("notice", CYAN, &contents.document.notices);
     page.problems("unread", RED, &contents.document.unread);
+    if !digest.closing.is_empty() {
+        page.facts(&digest.closing);
+        page.out.push('\n');
+    }
     page.summary();
+    page.commands();
+    page.table();
     page.out
 }
 
@@ -54,123 +55,9 @@ struct Page<'a> {
     contents: &'a Contents,
     colour: bool,
     out: String,
-    shown_fixes: FxHashSet<*const Repair>,
 }
 
 impl Page<'_> {
-    fn finding(&mut self, group: &Group, evidence: &Evidence) {
-        let level = match group.severity {
-            Severity::Error => Level::ERROR,
-            Severity::Warning => Level::WARNING,
-            Severity::Note => Level::NOTE,
-        };
-        let Ends {
-            quoted,
-            last_line,
-            named,
-        } = Ends::of(&self.contents.sources, group, evidence);
-        let title = level
-            .primary_title(escape::line(&group.title))
-            .id(group.rule);
-        let renderer = if self.colour {
-            Renderer::styled()
-        } else {
-            Renderer::plain()
-        };
-        let is_unquoted = quoted.is_empty();
-        self.out
-            .extend([&renderer.render(&[title.elements(quoted)]), "\n"]);
-        // The renderer could write what follows too, but it pays for every character, and these are
-        // most of them.
-        let gutter = " ".repeat(last_line.to_string().len());
-        if is_unquoted {
-            let at = group.dependents[0]
-                .location
-                .as_ref()
-                .map_or_else(|| evidence.input.clone(), ToString::to_string);
-            let _ = writeln!(
-                self.out,
-                "{gutter}{} {}",
-                self.paint("-->", GUTTER),
-                escape::line(&at)
-            );
-        }
-        let _ = writeln!(self.out, "{gutter} {}", self.paint("|", GUTTER));
-        let bullet = format!("{gutter} {} ", self.paint("=", GUTTER));
-        for note in named
-            .into_iter()
-            .chain(explanation(group, self.contents.document.summary.roots > 1))
-        {
-            let indent = format!("\n{}", " ".repeat(gutter.len() + note.label.len() + 5));
-            let _ = writeln!(
-                self.out,
-                "{bullet}{}: {}",
-                self.paint(note.label, BOLD),
-                note.lines.join(&indent)
-            );
-        }
-        self.fixes(group, &evidence.repairs);
-        self.out.push('\n');
-    }
-
-    fn fixes(&mut self, group: &Group, repairs: &[Arc<Repair>]) {
-        let known = self.shown_fixes.len();
-        for repair in repairs.iter().take(FEW) {
-            self.fix(repair);
-            self.shown_fixes.insert(Arc::as_ptr(repair));
-        }
-        if let more @ 1.. = repairs.len().saturating_sub(FEW) {
-            self.paragraph(
-                "fix",
-                CYAN,
-                &format!("{more} more like these; --format json has them all."),
-            );
-        }
-        if self.shown_fixes.len() > known {
-            for caveat in group.caveats.iter().take(2 * FEW) {
-                self.paragraph("note", CYAN, caveat);
-            }
-        }
-    }
-
-    fn fix(&mut self, repair: &Arc<Repair>) {
-        let fix = &repair.wire;
-        let label = match fix.applicability {
-            Applicability::Safe => "fix",
-            Applicability::Unsafe => "unsafe fix",
-            Applicability::Advice => "advice",
-        };
-        if self.shown_fixes.contains(&Arc::as_ptr(repair))
-            && (!fix.edits.is_empty() || fix.snippet.is_some())
-        {
-            return self.paragraph(label, CYAN, &format!("{} (Shown above.)", fix.summary));
-        }
-        self.paragraph(label, CYAN, &fix.summary);
-        for line in repair
-            .diff(&self.contents.sources)
-            .lines()
-            .filter(|line| !line.starts_with("--- a/"))
-        {
-            match (line.strip_prefix("+++ b/"), line.as_bytes().first()) {
-                (Some(path), _) => self.indented(path, BOLD),
-                (_, Some(b'+')) => self.indented(line, GREEN),
-                (_, Some(b'-')) => self.indented(line, RED),
-                _ => self.indented(line, Style::new()),
-            }
-        }
-        self.code(fix.snippet.as_ref());
-        if let Some(alternative) = &fix.alternative {
-            self.paragraph("other fix", CYAN, &alternative.summary);
-            self.code(Some(&alternative.snippet));
-        }
-    }
-
-    fn code(&mut self, snippet: Option<&wire::Snippet>) {
-        for line in snippet.iter().flat_map(|snippet| snippet.code.lines()) {
-            self.indented(line, GREEN);
-        }
-    }
-
     fn undetermined(&mut self) {
         let mut by_gap: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for pair in &self.contents.document.undetermined {
@@ -235,7 +122,7 @@ impl Page<'_> {
                     &format!("{more} more like these; --format json has them all"),
                 );
             }
-            self.paragraph("help", CYAN, &missing.remedy);
+            self.paragraph("help", CYAN, &missing.help);
             self.out.push('\n');
         }
     }
@@ -274,16 +161,16 @@ impl Page<'_> {
             .flat_map(|sentence| wrap(sentence, WIDTH))
             .collect();
         let _ = writeln!(self.out, "{headline}\n{}", details.join("\n"));
-        if !self.contents.patch.is_empty() {
-            let rerun = &self.contents.rerun;
-            let command = escape::line(&rerun.command("fix")).into_owned();
-            let _ = writeln!(
-                self.out,
-                "`{command}` prints the patch; add --write to apply it."
-            );
-            for condition in rerun.conditions() {
-                let _ = writeln!(self.out, "{condition}");
-            }
+    }
+
+    fn commands(&mut self) {
+        let commands = rerun::commands(self.contents);
+        for command in &commands.list {
+            let text = escape::line(&command.text);
+            let _ = writeln!(self.out, "`{text}` {}.", command.purpose);
+        }
+        for condition in commands.conditions {
+            let _ = writeln!(self.out, "{condition}");
         }
         if let Some(group) = self.contents.shown().first() {
             let _ = writeln!(
@@ -294,10 +181,29 @@ impl Page<'_> {
         }
     }
 
+    /// The root comes last, so that a long one pushes no column aside.
+    fn table(&mut self) {
+        let rows = tally::rows(self.contents);
+        let Some(width) = rows.iter().map(|row| row.rule.len()).max() else {
+            return;
+        };
+        let width = width.max("rule".len());
+        let head = format!("{:width$}  findings  pairs  root", "rule");
+        let _ = writeln!(self.out, "\n{}", self.paint(&head, BOLD));
+        for row in rows {
+            let root = escape::line(&row.root);
+            let _ = writeln!(
+                self.out,
+                "{:width$}  {:>8}  {:>5}  {root}",
+                row.rule, row.findings, row.pairs
+            );
+        }
+    }
+
     /// `label: text`, with later lines under the first.
     fn paragraph(&mut self, label: &str, style: Style, text: &str) {
-        let indent = format!("\n{}", " ".repeat(label.len() + 2));
-        let text = wrap(text, WIDTH - indent.len()).join(&indent);
+        let indent = format!("\n{}", " ".repeat((label.len() + 2).min(DEEPEST_INDENT)));
+        let text = wrap(text, WIDTH - label.len() - 3).join(&indent);
         let _ = writeln!(self.out, "{}: {text}", self.paint(label, style.bold()));
     }
 
