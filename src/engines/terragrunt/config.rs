@@ -232,6 +232,14 @@ fn included_path(child: &File<'_>, block: &Block) -> Option<PathBuf> {
         reader.refuse(block.header, &message, help);
         return None;
     }
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "json")
+    {
+        let remedy = "An included file in JSON is not read. Write it in HCL, or audit a plan.";
+        reader.gap(GapKind::UnreadFile, block.header, "the include", remedy);
+        return None;
+    }
     Some(path)
 }
 

@@ -28,7 +28,11 @@ pub struct Found {
 /// the workspace's coverage.
 pub fn find_units(workspace: &Workspace, files: &BTreeSet<PathBuf>) -> Vec<Found> {
     let directories_of = |name| {
-        let named = files.iter().filter(move |file| file.ends_with(name));
+        // The templates of `terragrunt scaffold` are not yet in Terragrunt's syntax.
+        let is_scaffold = |file: &Path| file.iter().any(|part| part == ".boilerplate");
+        let named = files
+            .iter()
+            .filter(move |file| file.ends_with(name) && !is_scaffold(file));
         named.filter_map(|file| file.parent())
     };
     let stacks: Vec<_> = directories_of(STACK_FILE)

@@ -10,7 +10,7 @@ use crate::base::version;
 use crate::engines::terraform::config::files;
 use crate::engines::terraform::eval::Host;
 use crate::engines::terraform::functions::Invalid;
-use crate::model::Value;
+use crate::model::{GapKind, Value};
 
 const NEED_VARIABLES: &str = "apply console destroy import plan push refresh";
 const NEED_LOCKING: &str = "apply destroy import plan refresh taint untaint";
@@ -42,6 +42,7 @@ impl Host for File<'_> {
             ("get_env", _) => self.environment_variable(arguments),
             ("read_terragrunt_config", _) => self.other_config(arguments),
             ("read_tfvars_file", Some([path])) => self.variable_file(path),
+            ("read_tfvars_file", _) => Ok(self.unknown_file(name, arguments)),
             ("get_terraform_commands_that_need_vars", _) => words(NEED_VARIABLES),
             ("get_terraform_commands_that_need_locking", _) => words(NEED_LOCKING),
             ("get_terraform_commands_that_need_input", _) => words(NEED_INPUT),
@@ -74,7 +75,6 @@ impl Host for File<'_> {
                 | "mark_glob_as_read"
                 | "path_relative_from_include"
                 | "path_relative_to_include"
-                | "read_tfvars_file"
                 | "run_cmd"
                 | "sops_decrypt_file",
                 _,
@@ -99,6 +99,14 @@ impl File<'_> {
             return outside;
         }
         symbols.derive(name, [&[outside], arguments].concat())
+    }
+
+    fn unknown_file(&self, name: &str, arguments: &[Value]) -> Value {
+        let what = format!("the path for `{name}`");
+        let remedy = "Give `get_env` a default there, or audit a plan.";
+        let at = self.first_mention(name);
+        self.reader.gap(GapKind::UnknownValue, at, &what, remedy);
+        self.unknown(name, arguments)
     }
 
     fn environment_variable(&self, arguments: &[Value]) -> Outcome {
@@ -152,7 +160,7 @@ impl File<'_> {
             return Err(Invalid);
         };
         let Some(path) = path.as_str() else {
-            return Ok(unknown());
+            return Ok(self.unknown_file("read_terragrunt_config", arguments));
         };
         let mut path = clean(&self.directory.join(path));
         if self.reader.site.locate(&path).is_dir() {

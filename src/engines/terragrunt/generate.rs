@@ -79,7 +79,7 @@ pub fn configuration(
     copied.or_else(|| parse(reader, path, text, at).map(Arc::new))
 }
 
-/// `None` leaves a gap. All places in the result lie in the `generate` block.
+/// What cannot be parsed leaves a gap. All places in the result lie in the `generate` block.
 pub fn parse(reader: &Reader<'_>, path: &str, text: &Name, at: Span) -> Option<ParsedFile> {
     let source = reader.workspace.sources.file(at.file);
     // No block starts where the label does, so no patch takes the `generate` block for its own.
@@ -89,10 +89,11 @@ pub fn parse(reader: &Reader<'_>, path: &str, text: &Name, at: Span) -> Option<P
         ..at
     };
     let parse = |text: &str| syntax::generated(path, text, &source, label).ok();
-    let Some(mut file) = parse(text.raw()).or_else(|| parse(&with_unknowns_quoted(text))) else {
+    let whole = parse(text.raw()).or_else(|| parse(&with_unknowns_quoted(text.raw())));
+    let mut file = whole.or_else(|| {
         report(reader, at, &format!("the generated {path}"));
-        return None;
-    };
+        parse(&with_unknowns_quoted(&without_unknown_blocks(text.raw())))
+    })?;
     for block in &mut file.body.blocks {
         block.header = written_header(&source, at, block).unwrap_or(label);
     }
@@ -118,12 +119,11 @@ fn written_header(source: &SourceFile, from: Span, block: &Block) -> Option<Span
 }
 
 /// An unknown or secret part outside a string, as in `port = ${…}`, is an expression of its own.
-fn with_unknowns_quoted(text: &Name) -> String {
-    let is_hidden = |character: char| Name::from(character.to_string()).known().is_none();
+fn with_unknowns_quoted(text: &str) -> String {
     let mut quoted = String::new();
     let (mut in_string, mut is_escaped, mut in_unknown) = (false, false, false);
-    for character in text.raw().chars().chain(['\n']) {
-        let is_bare = !in_string && !character.is_ascii() && is_hidden(character);
+    for character in text.chars().chain(['\n']) {
+        let is_bare = !in_string && is_hidden(character);
         if is_bare != in_unknown {
             quoted.push('"');
             in_unknown = is_bare;
@@ -137,4 +137,17 @@ fn with_unknowns_quoted(text: &Name) -> String {
         is_escaped = character == '\\' && !is_escaped;
     }
     quoted
+}
+
+/// An unknown part that starts a line stands for whole blocks, as an undecided `%{ if }` does.
+fn without_unknown_blocks(text: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines
+        .map(|line| line.trim_start_matches(is_hidden))
+        .collect()
+}
+
+/// Whether a character is a piece of an unknown or of a secret.
+fn is_hidden(character: char) -> bool {
+    !character.is_ascii() && Name::from(character.to_string()).known().is_none()
 }

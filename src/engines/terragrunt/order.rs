@@ -61,7 +61,7 @@ pub fn edges(reader: &Reader<'_>, config: &Config) -> Edges {
 impl Edges {
     fn add(&mut self, reader: &Reader<'_>, path: &Value, at: Span) {
         let workspace = reader.workspace;
-        let Some(path) = path.as_str() else {
+        let Some(path) = path.as_str().filter(|path| !path.is_empty()) else {
             return self.add_unknown(reader, at);
         };
         let directory = unit_at(&reader.site.directory, path);

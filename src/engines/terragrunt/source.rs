@@ -8,8 +8,9 @@ use super::reader::Reader;
 use super::site::{clean, real};
 use crate::base::source::{ReadError, Span};
 use crate::engines::terraform::address::without_credentials;
+use crate::engines::terraform::eval::CONDITIONAL;
 use crate::engines::terraform::{Root, checkout};
-use crate::model::GapKind;
+use crate::model::{GapKind, Origin, Value};
 
 pub enum Source {
     /// The real path of a directory.
@@ -57,9 +58,31 @@ pub fn of(reader: &Reader<'_>, config: &Config) -> Source {
         None => {
             let remedy = "Give `get_env` a default there, or audit a plan.";
             reader.gap(GapKind::UnknownValue, source.at, "the `source`", remedy);
-            Source::Unknown
+            let chosen = local_choice(reader, &source.value);
+            chosen.map_or(Source::Unknown, |path| {
+                local(reader, &path, source.at, Root::is_at)
+            })
         }
     }
+}
+
+/// Teams let the environment choose between a release of a module and its directory in the
+/// repository. That is the code which they edit.
+fn local_choice(reader: &Reader<'_>, source: &Value) -> Option<PathBuf> {
+    let Value::Unknown(symbol) = source else {
+        return None;
+    };
+    let Origin::Derived {
+        operation,
+        operands,
+    } = &*reader.symbols().origin(*symbol)?
+    else {
+        return None;
+    };
+    let branches = operands.iter().skip(1).filter(|_| operation == CONDITIONAL);
+    let paths = branches.filter_map(|it| Some(clean(&reader.site.directory.join(it.as_str()?))));
+    let mut modules = paths.filter(|path| Root::is_at(path));
+    modules.next().filter(|_| modules.next().is_none())
 }
 
 /// `is_code` tells whether a directory holds what the source is meant to.

@@ -270,3 +270,26 @@ fn a_copy_in_the_cache_is_plain_terraform() {
     );
     assert_eq!(project.run(&[copy, "--var", "namespace=shop"]).status, 1);
 }
+
+#[test]
+fn the_known_blocks_of_a_generated_file_are_read_beside_its_gap() {
+    let variable = VARIABLE.replace("\"default\"", "\"shop\"");
+    let text = format!("%{{ if get_env(\"A\") == \"a\" }}\nlocals {{}}\n%{{ endif }}\n{variable}");
+    let project = repository(&[(
+        "a/terragrunt.hcl",
+        &unit(&generate("variables.tf", "", &text)),
+    )]);
+    assert_eq!(failing(&project, &[]), ["a"]);
+    assert_eq!(
+        gaps(&project),
+        ["the generated variables.tf in a/terragrunt.hcl"]
+    );
+}
+
+#[test]
+fn of_an_undecided_source_the_local_choice_is_audited() {
+    let source = "${get_env(\"A\") == \"a\" ? \"example.com/a.git//app\" : \"../modules//app\"}";
+    let project = repository(&[("a/terragrunt.hcl", &remote(source, "namespace = \"shop\""))]);
+    assert_eq!(failing(&project, &[]), ["a"]);
+    assert_eq!(gaps(&project), ["the `source` in a/terragrunt.hcl"]);
+}

@@ -16,6 +16,7 @@ fn a_module_is_audited_through_its_units_and_its_fault_is_shown_once() {
         ),
         ("live/a/terragrunt.hcl", &unit_in("\"shop\"", "")),
         ("live/b/terragrunt.hcl", &unit_in("\"shop\"", "")),
+        ("modules/app/.boilerplate/terragrunt.hcl", "{{ .name }}"),
         ("live/c/terragrunt.hcl", &unit_in("\"other\"", "")),
         (
             "live/a/.terragrunt-cache/x/y/terragrunt.hcl",
@@ -168,6 +169,14 @@ fn an_expression_that_fails_leaves_a_gap() {
         unit("inputs = read_terragrunt_config(\"private.hcl\").inputs"),
     );
     assert_eq!(gaps(&project), ["`inputs` in a/terragrunt.hcl"]);
+    project.write(
+        "a/terragrunt.hcl",
+        unit("inputs = read_terragrunt_config(get_env(\"A\")).inputs"),
+    );
+    assert_eq!(
+        gaps(&project),
+        ["the path for `read_terragrunt_config` in a/terragrunt.hcl"]
+    );
 }
 
 #[test]
