@@ -26,8 +26,6 @@ pub struct Unit {
     pub after: Vec<UnitEdge>,
     /// A path in one of those blocks is not known, so it may follow any unit.
     pub has_unknown_edge: bool,
-    /// `skip` or `exclude` keeps it out of a run, so its stack is empty.
-    pub is_skipped: bool,
     /// Its `remote_state`, as a map with `backend` and `config`. `Null` if it has none.
     pub remote_state: Value,
 }

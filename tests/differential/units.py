@@ -169,10 +169,12 @@ class Repository:
         self.chance.shuffle(includes)
         is_bare = len(includes) == 1 and self.chance.random() < 0.3
         for label, path, strategies in includes:
-            is_exposed = self.chance.random() < 0.5
+            strategy = self.chance.choice(strategies)
+            # Terragrunt cannot expose a file whose dependencies are not merged.
+            is_exposed = self.chance.random() < 0.6 and strategy != "no_merge"
             file.blocks.append(
                 ("include {\n" if is_bare else f'include "{label}" {{\n')
-                + f'  path = {path}\n  merge_strategy = "{self.chance.choice(strategies)}"\n'
+                + f'  path = {path}\n  merge_strategy = "{strategy}"\n'
                 + f"  expose = {json.dumps(is_exposed)}\n}}\n"
             )
             argument = "" if len(includes) == 1 else f'"{label}"'

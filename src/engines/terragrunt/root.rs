@@ -128,7 +128,6 @@ pub fn assemble(
             is_generated: site.block.is_some(),
             after: edges.after,
             has_unknown_edge: edges.has_unknown,
-            is_skipped: skipped.is_some(),
             remote_state: config.get("remote_state").clone(),
         },
         gives_outputs: workspace.modules.units.is_followed(&site.directory),
