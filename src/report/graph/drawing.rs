@@ -10,7 +10,7 @@ use super::folding::{self, Boxes};
 use crate::base::problem::Problem;
 use crate::model::{Edge, NodeId, NodeKind, Phases, Stack};
 use crate::report::nearby::is_step;
-use crate::report::picture::{Arrow, Layouts, Picture, Role, Shape, Stroke};
+use crate::report::picture::{Arrow, Picture, Role, Shape, Stroke};
 use crate::report::words;
 
 /// Past this many boxes, a picture is hard to read, so it is simplified if it can be.
@@ -57,8 +57,7 @@ impl Drawing<'_> {
         let write = |mut picture: Picture| {
             picture.drop_implied_arrows();
             let title = format!("The graph of {}", self.stack.root);
-            (picture.arrows.len() <= MOST_SVG_EDGES)
-                .then(|| picture.svg(&title, &mut Layouts::default()))
+            (picture.arrows.len() <= MOST_SVG_EDGES).then(|| picture.svg(&title))
         };
         let limit =
             format!("an SVG, which takes {MOST_SVG_NODES} nodes and {MOST_SVG_EDGES} edges");

@@ -1,12 +1,9 @@
 //! Places boxes and routes arrows, with dagre.
 
-use std::sync::Arc;
-
 use dagre::graph::{Graph, GraphOptions};
 use dagre::{EdgeLabel, GraphLabel, LayoutOptions, NodeLabel};
-use rustc_hash::FxHashMap;
 
-use super::Picture;
+use super::{Arrow, Picture};
 
 pub const BOX_HEIGHT: f64 = 44.0;
 pub const LABEL_WIDTH: f64 = 58.0;
@@ -27,47 +24,13 @@ pub struct Route {
     pub label: Point,
 }
 
-/// All that a layout depends on: the width of each box, and each arrow's ends and whether it has a
-/// label.
-#[derive(PartialEq, Eq, Hash)]
-struct Outline {
-    widths: Vec<u32>,
-    arrows: Vec<(usize, usize, bool)>,
-}
-
-/// Layout is the slow part of a picture, and the findings of one run share few outlines.
-#[derive(Default)]
-pub struct Layouts(FxHashMap<Outline, Arc<Layout>>);
-
-impl Layouts {
-    pub(super) fn of(&mut self, picture: &Picture, widths: &[u32]) -> Arc<Layout> {
-        let arrows = picture
-            .arrows
-            .iter()
-            .map(|arrow| (arrow.from, arrow.to, arrow.stroke.label().is_some()));
-        let outline = Outline {
-            widths: widths.to_vec(),
-            arrows: arrows.collect(),
-        };
-        self.0
-            .entry(outline)
-            .or_insert_with_key(|outline| Arc::new(lay_out(outline)))
-            .clone()
-    }
-
-    /// How many layouts were worked out.
-    pub fn spent(&self) -> usize {
-        self.0.len()
-    }
-}
-
-fn lay_out(outline: &Outline) -> Layout {
+pub fn lay_out(picture: &Picture, widths: &[u32]) -> Layout {
     let mut graph = Graph::with_options(GraphOptions {
         directed: true,
         multigraph: true,
         compound: true,
     });
-    for (index, &width) in outline.widths.iter().enumerate() {
+    for (index, &width) in widths.iter().enumerate() {
         let label = NodeLabel {
             width: width.into(),
             height: BOX_HEIGHT,
@@ -75,8 +38,8 @@ fn lay_out(outline: &Outline) -> Layout {
         };
         graph.set_node(index.to_string(), Some(label));
     }
-    for (index, &(from, to, is_labelled)) in outline.arrows.iter().enumerate() {
-        let (width, height) = if is_labelled {
+    for (index, &Arrow { from, to, stroke }) in picture.arrows.iter().enumerate() {
+        let (width, height) = if stroke.label().is_some() {
             (LABEL_WIDTH, LABEL_HEIGHT)
         } else {
             (0.0, 0.0)
@@ -109,7 +72,7 @@ fn lay_out(outline: &Outline) -> Layout {
             .and_then(|node| node.x.zip(node.y))
             .unwrap_or_default()
     };
-    let route = |(index, &(from, to, _)): (usize, &(usize, usize, bool))| {
+    let route = |(index, &Arrow { from, to, .. }): (usize, &Arrow)| {
         let edge = graph.edge(&from.to_string(), &to.to_string(), Some(&index.to_string()));
         Route {
             points: edge
@@ -120,8 +83,8 @@ fn lay_out(outline: &Outline) -> Layout {
             label: edge.and_then(|edge| edge.x.zip(edge.y)).unwrap_or_default(),
         }
     };
-    let centres: Vec<_> = (0..outline.widths.len()).map(centre).collect();
-    let routes: Vec<_> = outline.arrows.iter().enumerate().map(route).collect();
+    let centres: Vec<_> = (0..widths.len()).map(centre).collect();
+    let routes: Vec<_> = picture.arrows.iter().enumerate().map(route).collect();
     // The size that dagre gives holds the boxes, but not the arrows that pass outside them.
     let size = graph
         .graph_label::<GraphLabel>()

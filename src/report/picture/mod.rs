@@ -6,7 +6,6 @@ mod svg;
 
 use std::fmt::Write;
 
-pub use layout::Layouts;
 use petgraph::graph::DiGraph;
 
 use crate::base::escape;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::layout::{BOX_HEIGHT, LABEL_HEIGHT, LABEL_WIDTH, Layout, Point, Route};
-use super::{Layouts, Picture, Role, Shape, Stroke, column};
+use super::{Picture, Role, Shape, Stroke, column, layout};
 use crate::base::escape;
 
 const MOST_CHARACTERS: usize = 36;
@@ -13,9 +13,9 @@ const ARROWHEAD: f64 = 8.0;
 
 impl Picture {
     /// `description` is for those who cannot see it.
-    pub fn svg(&self, description: &str, layouts: &mut Layouts) -> String {
+    pub fn svg(&self, description: &str) -> String {
         let widths = self.widths();
-        self.draw(description, &layouts.of(self, &widths), &widths)
+        self.draw(description, &layout::lay_out(self, &widths), &widths)
     }
 
     /// As `svg`, with the boxes in one column. It suits a few.
@@ -72,7 +72,7 @@ fn caption(name: &str) -> [String; 2] {
     })
 }
 
-/// Widths come in steps, so that pictures share layouts.
+/// Widths come in steps, so that most boxes are alike.
 fn width(caption: &[String; 2]) -> u32 {
     let characters = caption
         .iter()

@@ -187,7 +187,7 @@ fn a_module_that_is_called_twice_is_edited_once() {
         ("main.tf", &(call("a", "./m") + &call("b", "./m"))),
         ("m/main.tf", &format!("resource \"x\" \"a\" {{}}\n{BLOCK}")),
     ]);
-    assert!(project.run(FIX).stderr.contains("Repaired 2 findings"));
+    assert!(project.run(FIX).stderr.contains("Repaired 2 pairs"));
     assert!(!project.read("m/main.tf").contains("depends_on"));
 }
 
