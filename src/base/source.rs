@@ -159,8 +159,7 @@ struct Shared {
     files: RwLock<Vec<Arc<SourceFile>>>,
     by_path: RwLock<FxHashMap<PathBuf, Arc<SourceFile>>>,
     allowed: RwLock<Vec<PathBuf>>,
-    /// The real paths of the directories that files were read from.
-    directories: RwLock<FxHashMap<PathBuf, PathBuf>>,
+    real_paths: RwLock<FxHashMap<PathBuf, PathBuf>>,
 }
 
 /// Every file that the input refers to is read through here, once. Clones share what was read.
@@ -187,7 +186,7 @@ impl Sources {
 
     /// Makes a file, or everything below a directory, readable.
     pub fn allow(&self, path: &Path) {
-        if let Ok(path) = fs::canonicalize(self.base.join(path))
+        if let Ok(path) = self.real_path(&self.base.join(path))
             && !self.is_allowed(&path)
         {
             self.shared
@@ -209,7 +208,7 @@ impl Sources {
 
     /// The real path of a file or directory, if it is within bounds.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, ReadError> {
-        let real = fs::canonicalize(self.base.join(path))?;
+        let real = self.real_path(&self.base.join(path))?;
         if self.is_allowed(&real) {
             Ok(real)
         } else {
@@ -255,11 +254,10 @@ impl Sources {
         self.overlay.get(real).cloned().or_else(read)
     }
 
-    /// As `resolve`, which takes a system call for each part of a path. Here a directory is
-    /// resolved only once.
+    /// As `resolve`, with one system call for a file whose directory has been resolved.
     fn inspect(&self, path: &Path) -> Result<(PathBuf, fs::Metadata), ReadError> {
         if let Some((directory, name)) = path.parent().zip(path.file_name()) {
-            let real = self.real_directory(directory)?.join(name);
+            let real = self.real_path(directory)?.join(name);
             let metadata = fs::symlink_metadata(&real)?;
             if metadata.is_file() && self.is_allowed(&real) {
                 return Ok((real, metadata));
@@ -269,20 +267,21 @@ impl Sources {
         Ok((real.clone(), fs::metadata(real)?))
     }
 
-    fn real_directory(&self, directory: &Path) -> io::Result<PathBuf> {
-        let directories = &self.shared.directories;
-        if let Some(real) = directories
+    /// It takes a system call for each part of a path, so each path is resolved only once.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        let real_paths = &self.shared.real_paths;
+        if let Some(real) = real_paths
             .read()
             .unwrap_or_else(PoisonError::into_inner)
-            .get(directory)
+            .get(path)
         {
             return Ok(real.clone());
         }
-        let real = fs::canonicalize(directory)?;
-        directories
+        let real = fs::canonicalize(path)?;
+        real_paths
             .write()
             .unwrap_or_else(PoisonError::into_inner)
-            .insert(directory.to_owned(), real.clone());
+            .insert(path.to_owned(), real.clone());
         Ok(real)
     }
 
@@ -343,6 +342,11 @@ impl Sources {
             overlay: Arc::new(overlay),
             ..self.clone()
         }
+    }
+
+    /// Whether reading its path would give this version of a file.
+    pub fn is_current(&self, file: &SourceFile) -> bool {
+        self.known(&file.path).is_some_and(|it| it.id == file.id)
     }
 
     pub fn is_overlaid(&self, file: &SourceFile) -> bool {

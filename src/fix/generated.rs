@@ -1,12 +1,13 @@
 //! Tells the files that a tool writes. Its next run would undo an edit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use ignore::Match;
 use ignore::gitignore::Gitignore;
 use regex_lite::Regex;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::base::source::{SourceFile, repository_root};
@@ -29,16 +30,24 @@ struct JsonHeader {
     comment: serde_json::Value,
 }
 
-pub fn is_generated(file: &SourceFile) -> bool {
-    file.path.ends_with("cdk.tf.json") || says_so(&file.text) || is_ignored_output(&file.path)
+/// The `.gitignore` of each directory that was asked for. Its patterns are costly to compile.
+pub type Gitignores = FxHashMap<PathBuf, Gitignore>;
+
+pub fn is_generated(file: &SourceFile, gitignores: &mut Gitignores) -> bool {
+    file.path.ends_with("cdk.tf.json")
+        || says_so(&file.text)
+        || is_ignored_output(&file.path, gitignores)
 }
 
 fn says_so(text: &str) -> bool {
     let text = text.trim_start_matches('\u{feff}');
     let has_marker = |comment: &str| {
-        SAYS_GENERATED
-            .as_ref()
-            .is_some_and(|marker| marker.is_match(comment))
+        // The pattern is slow on a licence, which has none of its words.
+        let lower_case = comment.to_ascii_lowercase();
+        (lower_case.contains("generated") || lower_case.contains("do not"))
+            && SAYS_GENERATED
+                .as_ref()
+                .is_some_and(|marker| marker.is_match(comment))
     };
     match serde_json::from_str(text) {
         Ok(JsonHeader { comment }) => {
@@ -55,7 +64,7 @@ fn opening_comments(text: &str) -> &str {
 
 /// Whether the repository's own `.gitignore` files leave a file out, and it has not been added in
 /// spite of them.
-fn is_ignored_output(path: &Path) -> bool {
+fn is_ignored_output(path: &Path, gitignores: &mut Gitignores) -> bool {
     let Some(repository) = repository_root(path) else {
         return false;
     };
@@ -65,7 +74,9 @@ fn is_ignored_output(path: &Path) -> bool {
         .skip(1)
         .take_while(|directory| directory.starts_with(repository))
     {
-        let (patterns, _) = Gitignore::new(directory.join(".gitignore"));
+        let patterns = gitignores
+            .entry(directory.to_owned())
+            .or_insert_with(|| Gitignore::new(directory.join(".gitignore")).0);
         match patterns.matched_path_or_any_parents(path, false) {
             Match::None => {}
             Match::Whitelist(_) => return false,

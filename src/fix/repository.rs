@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use super::generated::is_generated;
+use super::generated::{Gitignores, is_generated};
 use crate::base::source::{FileId, SourceFile, is_tagged_cache, repository_root};
 use crate::engines::terraform::Root;
 use crate::engines::{Workspace, is_configuration_name, terragrunt};
@@ -34,7 +34,7 @@ static SOURCE_ARGUMENT: LazyLock<Option<Regex>> =
 #[derive(Default)]
 pub struct Surroundings {
     repositories: Mutex<FxHashMap<PathBuf, Arc<Repository>>>,
-    generated: Mutex<FxHashMap<FileId, bool>>,
+    generated: Mutex<(FxHashMap<FileId, bool>, Gitignores)>,
 }
 
 impl Surroundings {
@@ -57,11 +57,13 @@ impl Surroundings {
     }
 
     pub fn is_generated(&self, file: &SourceFile) -> bool {
-        let mut known = self
+        let (known, gitignores) = &mut *self
             .generated
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        *known.entry(file.id).or_insert_with(|| is_generated(file))
+        *known
+            .entry(file.id)
+            .or_insert_with(|| is_generated(file, gitignores))
     }
 }
 
@@ -279,6 +281,6 @@ fn outline(workspace: &Workspace, path: &Path) -> Outline {
 fn may_open_block(text: &str, kind: &str) -> bool {
     let joins =
         |character: char| character.is_alphanumeric() || matches!(character, '.' | '_' | '-');
-    text.match_indices(kind)
-        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + kind.len()..].starts_with(joins))
+    memchr::memmem::find_iter(text.as_bytes(), kind)
+        .any(|at| !text[..at].ends_with(joins) && !text[at + kind.len()..].starts_with(joins))
 }

@@ -7,6 +7,14 @@ use rustc_hash::FxHashMap;
 
 /// Only `*` is special, since a URN may hold any other character.
 pub fn matches(pattern: &str, text: &str) -> bool {
+    // Most patterns differ from the text before any star.
+    let mut pairs = pattern.bytes().zip(text.bytes());
+    if pairs
+        .find(|&(wanted, found)| wanted != found || wanted == b'*')
+        .is_some_and(|(wanted, _)| wanted != b'*')
+    {
+        return false;
+    }
     let Some((start, after_start)) = pattern.split_once('*') else {
         return pattern == text;
     };

@@ -2,6 +2,7 @@
 //! trusted.
 
 use petgraph::graph::EdgeIndex;
+use petgraph::visit::{Dfs, EdgeFiltered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Builder;
@@ -127,7 +128,10 @@ impl Builder<'_> {
 
     /// Terraform accepts no cycle, so an inferred edge that closes one is not there for certain.
     pub(super) fn break_inferred_cycles(&mut self) {
-        if self.inferred.is_empty() {
+        let ends = |it: &Inferred| self.stack.graph.edge_endpoints(it.edge);
+        let edges = self.inferred.iter().filter_map(ends);
+        let ways_back: Vec<_> = edges.map(|(from, to)| (to, from)).collect();
+        if !self.may_have_path(&ways_back) {
             return;
         }
         let reach = Reach::new(&self.stack.graph, |edge| edge.gap.is_none());
@@ -149,6 +153,16 @@ impl Builder<'_> {
                 self.stack.graph[edge].gap = Some(gap);
             }
         }
+    }
+
+    /// `false` only if no pair has a certain path. Where they start at providers, which lead to
+    /// little, this is far cheaper than to ask for each.
+    pub(super) fn may_have_path(&self, pairs: &[(NodeId, NodeId)]) -> bool {
+        let certain = EdgeFiltered::from_fn(&self.stack.graph, |edge| edge.weight().gap.is_none());
+        let mut search = Dfs::empty(&certain);
+        search.stack.extend(pairs.iter().map(|&(from, _)| from));
+        while search.next(&certain).is_some() {}
+        pairs.iter().any(|(_, to)| search.discovered[to.index()])
     }
 
     fn stale_state_gap(&mut self) -> GapId {

@@ -207,14 +207,15 @@ impl Builder<'_> {
                 }));
             }
         }
-        if links.is_empty() {
-            return;
-        }
         let pairs: Vec<_> = links
             .iter()
             .map(|link| (link.provider, link.user))
             .collect();
-        let circular = Reach::new(&self.stack.graph, |edge| edge.gap.is_none()).answer(&pairs);
+        let circular = if self.may_have_path(&pairs) {
+            Reach::new(&self.stack.graph, |edge| edge.gap.is_none()).answer(&pairs)
+        } else {
+            vec![false; pairs.len()]
+        };
         for (link, is_circular) in links.into_iter().zip(circular) {
             if is_circular {
                 continue;
