@@ -24,7 +24,7 @@ struct SideEffect {
 
 /// The effects of one stack.
 pub struct Exposure<'a> {
-    stack: &'a Stack,
+    pub stack: &'a Stack,
     effects: Vec<SideEffect>,
     /// Strongly connected components, each after all that it leads to. Empty if there is no effect.
     components: Vec<Vec<NodeId>>,

@@ -18,11 +18,18 @@ pub enum Harm {
 /// What trials have shown about changes. It holds for every target, since targets share files.
 #[derive(Default)]
 pub struct KnownHarms {
-    pub changes: FxHashMap<Change, Harm>,
+    changes: FxHashMap<Change, Harm>,
     pub files: FxHashMap<FileId, Harm>,
 }
 
 impl KnownHarms {
+    /// That a change breaks a root outweighs any risk. Of its risks, the first is kept.
+    pub fn add(&mut self, change: &Change, harm: Harm) {
+        if matches!(harm, Harm::Breaks) || !self.changes.contains_key(change) {
+            self.changes.insert(change.clone(), harm);
+        }
+    }
+
     fn on<'a>(&'a self, route: &'a Route) -> impl Iterator<Item = &'a Harm> {
         let on_change = |change: &Change| {
             self.changes

@@ -18,7 +18,7 @@ use super::starvation::NodeSupply;
 use super::trial::{Auditor, KeyWithParts, Subject};
 use crate::Severity;
 use crate::finding::{Audited, Hazard, Remedy, Verdict};
-use crate::model::{NodeId, Target};
+use crate::model::{NodeId, Object, Stack, Target};
 
 /// For this many rounds a pair that stays unordered tries its next route. After that it gets
 /// advice.
@@ -75,8 +75,9 @@ impl<'a> Job<'a> {
         } else {
             code
         });
+        let early_reads = read_while_planning(&audited.stack);
         for hazard in hazards {
-            job.add_request(&router, hazard);
+            job.add_request(&router, hazard, early_reads.contains(&hazard.dependent));
         }
         let routes = job.requests.iter().flat_map(|request| &request.routes);
         let edges: FxHashSet<_> = routes.map(|route| (route.from, route.to)).collect();
@@ -84,11 +85,13 @@ impl<'a> Job<'a> {
         job
     }
 
-    fn add_request(&mut self, router: &Router, found: &'a Hazard) {
+    fn add_request(&mut self, router: &Router, found: &'a Hazard, is_early_read: bool) {
         let hazard = self.supply.oriented(found);
         let removed = self.audited.cause(found).and_then(|it| it.removed.as_ref());
         let mut routes = router.routes(&hazard, removed);
         routes.retain(|route| !self.supply.starves(&hazard, route.from));
+        // An output that waits defers no read, however many roots it is tried in.
+        routes.retain(|route| !(is_early_read && route.form == Form::Output));
         let provider_route = routes
             .iter()
             .find(|route| route.form == Form::Provider)
@@ -236,4 +239,10 @@ impl<'a> Job<'a> {
                 .any(|route| harms.risk_of(route).is_some());
         }
     }
+}
+
+fn read_while_planning(stack: &Stack) -> FxHashSet<NodeId> {
+    let instances = stack.instances.iter();
+    let early = instances.filter(|it| it.objects.contains(&Object::ReadWhilePlanning));
+    early.map(|instance| instance.node).collect()
 }

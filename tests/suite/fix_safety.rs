@@ -275,6 +275,7 @@ fn shared_module(other_root: &str) -> Project {
 }
 
 const OTHER_CALL: &str = "module \"app\" {\n  source = \"../../modules/app\"\n}\n";
+const REPLACED_FIRST: &str = "resource \"terraform_data\" \"t\" {\n  input = module.app.web\n  lifecycle {\n    create_before_destroy = true\n  }\n}\n";
 
 #[test]
 fn a_root_that_was_not_named_or_is_excluded_is_checked_too() {
@@ -290,13 +291,44 @@ fn a_root_that_was_not_named_or_is_excluded_is_checked_too() {
 
 #[test]
 fn a_side_effect_in_another_root_names_that_root() {
-    let target = "resource \"terraform_data\" \"t\" {\n  input = module.app.web\n  lifecycle {\n    create_before_destroy = true\n  }\n}\n";
     assert_fix(
-        &shared_module(&format!("{OTHER_CALL}{target}")),
+        &shared_module(&format!("{OTHER_CALL}{REPLACED_FIRST}")),
         &["envs/a"],
         "unsafe",
         "In the root `envs/b`",
     );
+}
+
+#[test]
+fn another_root_weighs_the_same_whether_or_not_it_is_audited() {
+    let circular = OTHER_CALL.replace("}\n", "  labels = { web = module.app.web }\n}\n");
+    let replaced_first = format!("{OTHER_CALL}{REPLACED_FIRST}");
+    for (other_root, applicability, caveat) in [
+        (OTHER_CALL, "safe", ""),
+        (&circular, "advice", "another root"),
+        (&replaced_first, "unsafe", "In the root `envs/b`"),
+    ] {
+        let project = shared_module(other_root);
+        project.write("graph-audit.toml", "");
+        let report = project.run(&["--format", "json"]).stdout;
+        let report: Value = serde_json::from_str(&report).unwrap();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        let fix = &findings.find(|it| it["root"] == "envs/a").unwrap()["fix"];
+        assert_eq!(fix["applicability"], applicability, "{fix}");
+        assert!(caveats(fix).contains(caveat), "{fix}");
+    }
+}
+
+#[test]
+fn an_unsafe_edit_is_patched_only_if_it_breaks_no_root() {
+    let replaced_first = format!("{OTHER_CALL}{REPLACED_FIRST}");
+    let circular = OTHER_CALL.replace("}\n", "  labels = { web = module.app.web }\n}\n");
+    for (other_root, is_patched) in [(OTHER_CALL, true), (&circular, false)] {
+        let project = shared_module(other_root);
+        project.write("envs/a/main.tf", &replaced_first);
+        let patch = project.run(&["fix", "--unsafe", "envs/a"]).stdout;
+        assert_eq!(patch.contains("modules/app/main.tf"), is_patched, "{patch}");
+    }
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Audits every root that holds an edited file, in each of its environments, with the edits in
 //! place, to see what they really do.
 
+mod foresight;
 mod snapshot;
 mod subject;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub use foresight::Foresight;
 pub use snapshot::{Auditor, KeyWithParts};
 pub use subject::{Subject, Subjects};
 
@@ -15,7 +17,11 @@ use crate::engines::Workspace;
 use crate::finding::Edit;
 
 /// Audits, side by side, each subject whose share of `edits` differs from that of its last trial.
-pub fn run(auditor: Auditor<'_>, subjects: &mut [Subject], edits: &[Edit]) {
+pub fn run<'s, 'a: 's>(
+    auditor: Auditor<'_>,
+    subjects: impl IntoIterator<Item = &'s mut Subject<'a>>,
+    edits: &[Edit],
+) {
     let sources = &auditor.workspace.sources;
     let files = by_file(sources, edits);
     let positions: FxHashMap<_, _> = files

@@ -76,26 +76,27 @@ pub struct Auditor<'a> {
     pub surroundings: &'a Surroundings,
 }
 
-impl Auditor<'_> {
-    fn extents(self, stack: &Stack) -> Extents {
-        Exposure::of(&Code::new(
-            self.workspace,
-            stack,
-            &Directories::default(),
-            self.surroundings,
-        ))
-        .extents()
+impl Snapshot {
+    /// `hazards` may leave out those that were set aside.
+    pub fn of(exposure: &Exposure<'_>, unread: usize, hazards: &[Hazard]) -> Self {
+        Self {
+            flaws: unread + absent_nodes(exposure.stack),
+            findings: findings(exposure.stack, hazards),
+            extents: exposure.extents(),
+            ..Self::default()
+        }
+    }
+}
+
+impl<'a> Auditor<'a> {
+    pub fn exposure(self, stack: &'a Stack, directories: &'a Directories) -> Exposure<'a> {
+        let code = Code::new(self.workspace, stack, directories, self.surroundings);
+        Exposure::of(&code)
     }
 
-    /// `hazards` may leave out those that were set aside.
     pub fn snapshot(self, stack: &Stack, unread: usize, hazards: &[Hazard]) -> Snapshot {
-        let findings = findings(stack, hazards);
-        Snapshot {
-            flaws: unread + absent_nodes(stack),
-            findings,
-            extents: self.extents(stack),
-            ..Snapshot::default()
-        }
+        let directories = Directories::default();
+        Snapshot::of(&self.exposure(stack, &directories), unread, hazards)
     }
 
     /// Reads and judges a target in a workspace that holds the edits.

@@ -1,5 +1,6 @@
 //! The targets that a trial audits, each as it is before and after the edits.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,9 +13,11 @@ use crate::base::source::FileId;
 use crate::engines::terraform::Selection;
 use crate::engines::{EnvironmentReading, Reading};
 use crate::finding::{Audited, Edit};
+use crate::fix::code::Directories;
+use crate::fix::exposure::Exposure;
 use crate::fix::harm::Harm;
 use crate::fix::risk::Risk;
-use crate::model::{Environment, ModuleId, NodeId, NodeKind, Stack, Target};
+use crate::model::{Environment, ModuleId, NodeId, NodeKind, Stack, Target, VariableSource};
 use crate::{engines, judge};
 
 /// Whether no file and no local module is missing from a stack.
@@ -61,13 +64,35 @@ impl Original {
     }
 }
 
+/// A target as the run has audited it.
+struct AtHand<'a> {
+    audited: &'a Audited,
+    auditor: Auditor<'a>,
+    directories: &'a Directories,
+    exposure: OnceCell<Exposure<'a>>,
+    /// Its hazards are taken to be all, until a trial shows one that may have been set aside.
+    is_judged_again: bool,
+}
+
+impl<'a> AtHand<'a> {
+    fn exposure(&self) -> &Exposure<'a> {
+        let work_out = || self.auditor.exposure(&self.audited.stack, self.directories);
+        self.exposure.get_or_init(work_out)
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let hazards = &self.audited.judgement.hazards;
+        Snapshot::of(self.exposure(), self.audited.unread.len(), hazards)
+    }
+}
+
 /// One environment of a target that may hold edited files, and what the last trial did to it.
 pub struct Subject<'a> {
     pub(super) target: Target,
     pub(super) environment: Environment,
     name: String,
-    /// Set while `before` is still to be taken, or lacks the hazards that were set aside.
-    audited: Option<&'a Audited>,
+    /// `None` if it was read only for the trials.
+    at_hand: Option<AtHand<'a>>,
     pub files: FxHashSet<FileId>,
     is_whole: bool,
     before: Option<Snapshot>,
@@ -77,7 +102,11 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    fn of_audited(audited: &'a Audited) -> Self {
+    fn of_audited(
+        auditor: Auditor<'a>,
+        directories: &'a Directories,
+        audited: &'a Audited,
+    ) -> Self {
         let stack = &audited.stack;
         let files = if stack.engine.behaviour().has_hcl_source {
             files_of(stack)
@@ -90,7 +119,13 @@ impl<'a> Subject<'a> {
             snapshot: None,
         };
         Self {
-            audited: Some(audited),
+            at_hand: Some(AtHand {
+                audited,
+                auditor,
+                directories,
+                exposure: OnceCell::new(),
+                is_judged_again: false,
+            }),
             ..Self::new(
                 audited.target.clone(),
                 audited.environment.clone(),
@@ -105,7 +140,7 @@ impl<'a> Subject<'a> {
             target,
             environment,
             name,
-            audited: None,
+            at_hand: None,
             files: original.files,
             is_whole: original.is_whole,
             before: original.snapshot,
@@ -121,26 +156,36 @@ impl<'a> Subject<'a> {
             .is_some_and(|after| !after.open.contains(hazard))
     }
 
-    pub fn harm(&mut self, auditor: Auditor<'_>) -> Option<Harm> {
+    /// What the last trial did to it.
+    pub fn harm(&mut self) -> Option<Harm> {
         let after = self.after.as_ref()?;
-        if let (None, Some(audited)) = (&self.before, self.audited) {
-            self.before = Some(auditor.snapshot(
-                &audited.stack,
-                audited.unread.len(),
-                &audited.judgement.hazards,
-            ));
+        if let Some(at_hand) = &mut self.at_hand {
+            let before = self.before.get_or_insert_with(|| at_hand.snapshot());
+            if !at_hand.is_judged_again && !after.findings.is_subset(&before.findings) {
+                let stack = &at_hand.audited.stack;
+                let hazards = judge::judge(stack, at_hand.auditor.settings).hazards;
+                before.findings = findings(stack, &hazards);
+                at_hand.is_judged_again = true;
+            }
         }
-        let before = self.before.as_mut()?;
-        if !after.findings.is_subset(&before.findings)
-            && let Some(Audited { stack, .. }) = self.audited.take()
-        {
-            before.findings = findings(stack, &judge::judge(stack, auditor.settings).hazards);
-        }
+        let before = self.before.as_ref()?;
         if after.flaws > before.flaws || !after.findings.is_subset(&before.findings) {
             return Some(Harm::Breaks);
         }
-        let risk = after.extents.widened_since(&before.extents)?;
-        Some(Harm::Risks(Risk::InRoot(self.name.clone(), Box::new(risk))))
+        Some(self.risking(after.extents.widened_since(&before.extents)?))
+    }
+
+    pub(super) fn risking(&self, risk: Risk) -> Harm {
+        Harm::Risks(Risk::InRoot(self.name.clone(), Box::new(risk)))
+    }
+
+    /// As `Exposure::risks_of`, for new edges between the nodes of an audited target.
+    pub(super) fn risks_of(
+        &self,
+        edges: &FxHashSet<(NodeId, NodeId)>,
+    ) -> FxHashMap<(NodeId, NodeId), Risk> {
+        let risks = |it: &AtHand<'_>| it.exposure().risks_of(edges);
+        self.at_hand.as_ref().map(risks).unwrap_or_default()
     }
 }
 
@@ -160,8 +205,9 @@ pub struct Subjects<'a> {
 }
 
 impl<'a> Subjects<'a> {
-    pub fn new(audited: &'a [Audited]) -> Self {
-        let all: Vec<_> = audited.iter().map(Subject::of_audited).collect();
+    pub fn new(auditor: Auditor<'a>, directories: &'a Directories, audited: &'a [Audited]) -> Self {
+        let subject = |audited| Subject::of_audited(auditor, directories, audited);
+        let all: Vec<_> = audited.iter().map(subject).collect();
         let mut siblings = Vec::new();
         for environments in audited.chunk_by(Audited::shares_root) {
             let positions = siblings.len()..siblings.len() + environments.len();
@@ -201,9 +247,9 @@ impl<'a> Subjects<'a> {
         }
     }
 
-    /// The audited target at `index`, with its other environments.
-    pub fn environments_of(&self, index: usize) -> &[Subject<'a>] {
-        &self.all[self.siblings[index].clone()]
+    /// The positions of the audited target at `index`, and of its other environments.
+    pub fn environments_of(&self, index: usize) -> Range<usize> {
+        self.siblings[index].clone()
     }
 
     /// Adds the roots that hold the files of `edits`. Returns the files that cannot be checked
@@ -251,12 +297,16 @@ impl<'a> Subjects<'a> {
 
     /// An edit reaches every environment of a root, whichever the run was asked to audit.
     fn add_roots<'r>(&mut self, auditor: Auditor<'_>, roots: impl Iterator<Item = &'r PathBuf>) {
+        let is_file = |it: &VariableSource| matches!(it, VariableSource::File(_));
+        let may_pass_over = auditor.workspace.variables.iter().any(is_file);
         let mut missing = Vec::new();
         for root in roots.filter(|&root| self.completed.insert(root.clone())) {
             if !self.roots.contains_key(root) {
                 missing.push((root, Selection::Requested));
             }
-            missing.push((root, Selection::PassedOver));
+            if may_pass_over {
+                missing.push((root, Selection::PassedOver));
+            }
         }
         let read = |&(root, selection): &(&PathBuf, Selection)| -> Vec<_> {
             let target = Target::Root(root.clone());
