@@ -103,7 +103,8 @@ pub static OTHER_NEEDS: LazyLock<Vec<NeedSpec>> =
 /// The first word of a type, which names its provider.
 pub fn provider_of(type_name: &str) -> &str {
     let name = type_name.strip_prefix("data.").unwrap_or(type_name);
-    name.split('_').next().unwrap_or(name)
+    let end = name.bytes().position(|byte| byte == b'_');
+    &name[..end.unwrap_or(name.len())]
 }
 
 pub fn cloud_of(type_name: &str) -> Option<&'static Cloud> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::path::{Kinds, Path, Paths};
-use crate::model::{Name, Symbols, Value};
+use crate::model::{Symbols, Value};
 
 /// Reads the values at some paths, and makes one test.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -41,10 +41,31 @@ pub struct Condition {
 pub trait Subject {
     fn symbols(&self) -> &Symbols;
     fn values(&self, path: &Path) -> Vec<Value>;
-    /// The texts and unknowns that a value is made of.
-    fn ingredients(&self, value: &Value) -> Rc<[Value]>;
+    fn content(&self, value: &Value) -> Rc<Content>;
     fn is_from(&self, value: &Value, kinds: &Kinds) -> bool;
     fn is_public(&self, policy: &Value) -> bool;
+}
+
+/// What the texts and unknowns that a value is made of say.
+pub struct Content {
+    /// Each text, and each unknown as people know it, with a null character between them.
+    text: String,
+    /// Nothing of it is known.
+    is_opaque: bool,
+}
+
+impl Content {
+    pub fn of(symbols: &Symbols, ingredients: &[Value]) -> Self {
+        let mut text = String::new();
+        for name in ingredients.iter().filter_map(Value::to_name) {
+            text.extend([name.raw(), "\0"]);
+            if name.known().is_none() {
+                text.extend([&symbols.show(&name), "\0"]);
+            }
+        }
+        let is_opaque = ingredients.iter().all(|it| matches!(it, Value::Unknown(_)));
+        Self { text, is_opaque }
+    }
 }
 
 impl Condition {
@@ -61,14 +82,8 @@ impl Condition {
                 .any(|name| texts.iter().any(|it| it.eq_ignore_ascii_case(name.raw())))
         };
         let mentions = |texts: &[String]| {
-            let holds_one = |name: Name| {
-                let holds = |text: &str| texts.iter().any(|it| text.contains(it));
-                holds(name.raw()) || name.known().is_none() && holds(&subject.symbols().show(&name))
-            };
-            values.iter().any(|value| {
-                let parts = subject.ingredients(value);
-                parts.iter().filter_map(Value::to_name).any(holds_one)
-            })
+            let mut contents = values.iter().map(|value| subject.content(value));
+            contents.any(|content| texts.iter().any(|it| content.text.contains(it)))
         };
         let is_unknown = |value: Value| matches!(value, Value::Unknown(_));
 
@@ -89,8 +104,7 @@ impl Condition {
                 self.public == Some(values.iter().any(|value| subject.is_public(value)))
             };
             // A policy with an unknown ARN in it still shows what it allows.
-            let is_opaque =
-                |value: &Value| subject.ingredients(value).iter().cloned().all(is_unknown);
+            let is_opaque = |value: &Value| subject.content(value).is_opaque;
             is_proven || self.or_unknown && values.iter().any(is_opaque)
         }
     }

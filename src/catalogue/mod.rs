@@ -26,7 +26,7 @@ use smol_str::SmolStr;
 
 pub use address::{archive_version, chart_home, chart_name, is_archive, module_address};
 pub use chart::*;
-pub use condition::{Condition, Subject};
+pub use condition::{Condition, Content, Subject};
 pub use credentials::is_credential_file;
 #[cfg(test)]
 pub use embedded::modules as built_in_modules;

@@ -1,5 +1,7 @@
 //! A written need. Its doc comments are the descriptions in the JSON Schema.
 
+use std::sync::OnceLock;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
@@ -57,6 +59,8 @@ pub struct NeedSpec {
     pub error: Option<String>,
     /// Where the fact was read.
     pub source: Option<String>,
+    #[serde(skip)]
+    kinds: OnceLock<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -146,8 +150,13 @@ impl NeedSpec {
         joined.chain(tested_paths(&self.on_when))
     }
 
-    /// Every type and role that it names.
+    /// Every type and role that it names. Each type of a run asks each need for them.
     pub fn kinds(&self) -> impl Iterator<Item = &String> {
+        let kinds = || self.find_kinds().cloned().collect();
+        self.kinds.get_or_init(kinds).iter()
+    }
+
+    fn find_kinds(&self) -> impl Iterator<Item = &String> {
         let conditions = self.by_when.iter().chain(&self.on_when);
         let sources = conditions
             .flat_map(Condition::flattened)

@@ -18,6 +18,7 @@ use super::SymbolId;
 
 const HIGH: u32 = 0xF_0000;
 const LOW: u32 = 0x10_0000;
+/// In UTF-8, the 256 characters from here start with `F4 88 80` to `F4 88 83`.
 const SECRET: u32 = 0x10_8000;
 const HALF_BITS: u32 = 15;
 const HALF_MASK: u32 = (1 << HALF_BITS) - 1;
@@ -41,10 +42,9 @@ fn secret_byte(character: char) -> Option<u8> {
 }
 
 fn has_secret(text: &str) -> bool {
-    !text.is_ascii()
-        && text
-            .chars()
-            .any(|character| secret_byte(character).is_some())
+    // Every name is asked this when it is hashed, and many hold symbols. So no text is decoded.
+    let is_secret = |bytes: &[u8]| matches!(bytes, [0xF4, 0x88, 0x80..=0x83]);
+    !text.is_ascii() && text.as_bytes().windows(3).any(is_secret)
 }
 
 fn reveal(text: &str) -> Cow<'_, str> {
@@ -100,16 +100,13 @@ impl Name {
 
     /// The order of names, for one that is given as its raw text.
     pub fn cmp_raw(&self, raw: &str) -> Ordering {
-        // Maps are searched by name, and nearly all names differ before any secret could start.
-        for (own, other) in self.0.bytes().zip(raw.bytes()) {
-            if !own.is_ascii() || !other.is_ascii() {
-                return reveal(&self.0).cmp(&reveal(raw));
-            }
-            if own != other {
-                return own.cmp(&other);
-            }
+        // Maps are searched by name, and nearly all names first differ where no secret could stand.
+        let mut pairs = self.0.bytes().zip(raw.bytes());
+        match pairs.find(|(own, other)| own != other) {
+            Some((own, other)) if own.is_ascii() && other.is_ascii() => own.cmp(&other),
+            Some(_) => reveal(&self.0).cmp(&reveal(raw)),
+            None => self.0.len().cmp(&raw.len()),
         }
-        self.0.len().cmp(&raw.len())
     }
 
     pub fn symbol(symbol: SymbolId) -> Self {
@@ -299,6 +296,25 @@ mod tests {
             Match::Different
         );
         assert_eq!(Name::from("a").concealed().known(), None);
+    }
+
+    #[test]
+    fn exactly_the_secret_characters_make_a_secret() {
+        for character in '\u{EFF00}'..=char::MAX {
+            let is_secret = secret_byte(character).is_some();
+            assert_eq!(has_secret(&format!("é{character}")), is_secret);
+        }
+    }
+
+    #[test]
+    fn names_are_ordered_by_what_they_stand_for() {
+        let plain = ["", "a", "ab", "aé", "b"].map(|start| around(start, 1, "x"));
+        for (a, b) in plain.iter().flat_map(|a| plain.iter().map(move |b| (a, b))) {
+            let order = a.raw().cmp(b.raw());
+            assert_eq!(a.cmp(b), order);
+            assert_eq!(a.concealed().cmp(b), order);
+            assert_eq!(a.concealed().cmp(&b.concealed()), order);
+        }
     }
 
     #[test]

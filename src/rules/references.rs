@@ -62,7 +62,9 @@ pub fn of<'a>(links: &Links<'a>, item: Item<'a, Resource>) -> Vec<Reference<'a>>
     for (argument, types) in &spec.refers {
         for value in item.values(argument.path) {
             let before = references.len();
-            for text in links.alternatives(value).iter().filter_map(Value::to_name) {
+            let alternatives = links.alternatives(value);
+            let texts = alternatives.iter().filter_map(Value::to_name);
+            for text in texts.filter(|text| links.may_name_something(text)) {
                 let named = types.iter().flat_map(|it| links.named_by(item, &text, it));
                 let mut targets: Vec<_> = named.collect();
                 // What names its own kind, as a replica does its source, never means itself.

@@ -27,6 +27,12 @@ impl<'a> Arn<'a> {
     }
 }
 
+/// Without parts, a text holds no other name and is its own last name.
+pub fn has_parts(text: &Name) -> bool {
+    let is_separator = |byte| matches!(byte, b'/' | b':' | b'@' | b'*');
+    text.raw().bytes().any(is_separator)
+}
+
 /// The names that an identifier may hold, if it is one of a type that `mark` marks. The whole text
 /// is not among them.
 pub fn names_inside<'a>(identifier: &'a Name, mark: Option<&str>) -> Vec<&'a str> {

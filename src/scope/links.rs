@@ -1,10 +1,12 @@
 //! Finds what a value points at: by an equal name, or by the resource that it is computed from.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::identifier::has_parts;
 use super::{Item, Site, last_name};
 use crate::base::address::pattern;
 use crate::model::resource::Resource;
@@ -35,6 +37,8 @@ pub struct Links<'a> {
     pub stack: &'a Stack,
     /// By type, and by role.
     by_kind: IndexMap<&'a str, OfKind<'a>, FxBuildHasher>,
+    /// The names and IDs of all kinds.
+    names: FxHashSet<&'a Name>,
     /// A stack whose values are all known never asks.
     instances: OnceCell<InstanceIndex>,
 }
@@ -78,10 +82,14 @@ impl<'a> Links<'a> {
         let mut links = Self {
             stack,
             by_kind: IndexMap::default(),
+            names: FxHashSet::default(),
             instances: OnceCell::new(),
         };
         for item in stack.instances.iter().flat_map(clouds) {
             let resource = item.object;
+            links
+                .names
+                .extend(resource.names.iter().chain(&resource.ids));
             for kind in resource.kinds() {
                 let of_kind = links.by_kind.entry(kind).or_default();
                 of_kind.items.push(item);
@@ -135,31 +143,39 @@ impl<'a> Links<'a> {
     /// As `all`, also for a type in which `*` stands for any text.
     pub fn matching(&self, kind: &str) -> Vec<CloudItem<'a>> {
         if kind.contains('*') {
-            let types = self.types_of(kind).into_iter();
-            types.flat_map(|it| self.all(it)).collect()
+            let types = self.types_of(kind);
+            types.iter().flat_map(|it| self.all(it)).collect()
         } else {
             self.all(kind).collect()
         }
     }
 
     /// The types of the resources that `matching` gives.
-    pub(super) fn types_of(&self, kind: &str) -> Vec<&'a str> {
+    pub(super) fn types_of(&self, kind: &str) -> Cow<'_, [&'a str]> {
         if kind.contains('*') {
             let kinds = self.by_kind.keys().copied();
             kinds
                 .filter(|it| !it.starts_with('@') && pattern::matches(kind, it))
                 .collect()
         } else {
-            self.by_kind
-                .get(kind)
-                .map(|it| it.types.clone())
-                .unwrap_or_default()
+            let of_kind = self.by_kind.get(kind);
+            of_kind.map_or(&[][..], |it| &it.types).into()
         }
+    }
+
+    /// `false` only if `matching` gives nothing.
+    pub fn may_have(&self, kind: &str) -> bool {
+        self.by_kind.contains_key(kind) || kind.contains('*')
     }
 
     /// Every type and role in the stack.
     pub fn kinds(&self) -> impl Iterator<Item = &'a str> {
         self.by_kind.keys().copied()
+    }
+
+    /// `false` only if a text names nothing in the stack. Most are no identifier and nobody's name.
+    pub fn may_name_something(&self, text: &Name) -> bool {
+        has_parts(text) || self.names.contains(text)
     }
 
     pub fn called(&self, kind: &str, name: &Name) -> &[CloudItem<'a>] {
@@ -227,7 +243,7 @@ impl<'a> Links<'a> {
         kinds: &[impl AsRef<str>],
     ) -> Vec<CloudItem<'a>> {
         let kinds = || kinds.iter().map(AsRef::as_ref);
-        if kinds().all(|kind| !kind.contains('*') && !self.by_kind.contains_key(kind)) {
+        if !kinds().any(|kind| self.may_have(kind)) {
             return Vec::new();
         }
         let namesakes = |name: &Name| {
@@ -250,7 +266,7 @@ impl<'a> Links<'a> {
 
     /// The one instance of which a value is the ID, whatever its type.
     pub fn identified(&self, value: &Value) -> Option<LinkTarget> {
-        let [Value::Unknown(symbol)] = self.stack.symbols.ingredients(value)[..] else {
+        let Value::Unknown(symbol) = self.sole_ingredient(value)? else {
             return None;
         };
         match &*self.stack.symbols.origin(symbol)? {
@@ -265,6 +281,19 @@ impl<'a> Links<'a> {
             }
             _ => None,
         }
+    }
+
+    /// As `Symbols::ingredients`, if there is exactly one. It stops at a second.
+    fn sole_ingredient(&self, value: &Value) -> Option<Value> {
+        let mut found = Vec::new();
+        self.stack.symbols.walk(value, |part, origin| {
+            let is_derived = matches!(origin, Some(Origin::Derived { .. }));
+            if matches!(part, Value::Text(_) | Value::Unknown(_)) && !is_derived {
+                found.push(part.clone());
+            }
+            found.len() < 2
+        });
+        found.pop().filter(|_| found.is_empty())
     }
 
     fn search(
@@ -291,6 +320,7 @@ impl<'a> Links<'a> {
             }
             if found.len() == before
                 && let Some(name) = part.to_name()
+                && self.may_name_something(&name)
             {
                 found.extend(namesakes(&name));
             }

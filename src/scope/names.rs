@@ -24,7 +24,7 @@ impl<'a> Links<'a> {
     /// The resources of a kind that `from` names with this text.
     pub fn named_by(&self, from: Found<'a>, text: &Name, kind: &str) -> Vec<Found<'a>> {
         let mut found = Vec::new();
-        for type_name in self.types_of(kind) {
+        for type_name in self.types_of(kind).iter() {
             let called = |name: &Name| self.called(type_name, name).iter().take(MAX_NAMESAKES);
             let mut namesakes: Vec<_> = called(text).copied().collect();
             let is_bare = !namesakes.is_empty();

@@ -32,7 +32,7 @@ const NOT_GUESSED: [&str; 14] = [
 pub fn likely_arguments(type_name: &str) -> impl Iterator<Item = String> {
     type_name.match_indices('_').flat_map(|(at, _)| {
         let noun = &type_name[at + 1..];
-        [noun.to_owned(), format!("{noun}_name")]
+        [noun.to_owned(), [noun, "_name"].concat()]
     })
 }
 

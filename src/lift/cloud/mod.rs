@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 use super::Lifter;
 use super::view::{Arguments, View};
 use crate::catalogue::path::{Kinds, Path};
-use crate::catalogue::{Recipe, Subject};
+use crate::catalogue::{Content, Recipe, Subject};
 use crate::model::resource::{Resource, attribute, role};
 use crate::model::{Object, Symbols, Value};
 
@@ -171,8 +171,9 @@ impl Subject for Reader<'_> {
         argument.map(|it| self.at(it)).unwrap_or_default()
     }
 
-    fn ingredients(&self, value: &Value) -> Rc<[Value]> {
-        self.arguments.symbols.ingredients(value).into()
+    fn content(&self, value: &Value) -> Rc<Content> {
+        let symbols = self.arguments.symbols;
+        Content::of(symbols, &symbols.ingredients(value)).into()
     }
 
     fn is_from(&self, _: &Value, _: &Kinds) -> bool {

@@ -15,6 +15,7 @@ use smol_str::SmolStr;
 pub use self::files::{Files, describe_writer};
 pub use self::makers::{BUILT_IN_NAMESPACES, Found, Makers};
 use super::Settings;
+use super::matcher::Walker;
 use crate::base::version;
 use crate::catalogue::clouds::{CLOUDS, Cloud, cloud_of};
 use crate::catalogue::need::NeedSpec;
@@ -29,6 +30,8 @@ pub struct Inventory<'a> {
     pub settings: &'a Settings,
     pub behaviour: Behaviour,
     pub links: &'a Links<'a>,
+    /// It remembers where values lead, for the needs of all rules.
+    pub walker: Walker<'a>,
     pub clusters: &'a Clusters,
     pub sites: &'a [Site<'a>],
     /// The resources that a Kubernetes provider manages.
@@ -115,6 +118,7 @@ impl<'a> Inventory<'a> {
             settings,
             behaviour: stack.engine.behaviour(),
             links: &scope.links,
+            walker: Walker::new(&scope.links),
             clusters: &scope.clusters,
             sites: &scope.sites,
             managed_in_cluster: Vec::new(),
@@ -139,6 +143,11 @@ impl<'a> Inventory<'a> {
             workloads_by_label: OnceCell::new(),
             on_helm_2: stack.providers.iter().map(is_helm_2).collect(),
         };
+        // A table that grows leaves its old copies behind, which shows in the peak of a large plan.
+        let objects = stack.instances.iter().flat_map(|it| it.objects.iter());
+        let kubes = objects.filter(|it| matches!(it, Object::Kube(_))).count();
+        inventory.kubes.reserve_exact(kubes);
+        inventory.by_name.reserve(kubes);
         for &site in &scope.sites {
             inventory.add(site);
         }
@@ -189,7 +198,9 @@ impl<'a> Inventory<'a> {
         }
         if let Some(name) = &object.name {
             let key = ObjectName::new(site, &object.kind, self.namespace(kube), name);
-            self.by_name.entry(key).or_default().push(kube);
+            // Nearly every name has one bearer, and a vector would make room for four.
+            let bearers = self.by_name.entry(key);
+            bearers.or_insert_with(|| Vec::with_capacity(1)).push(kube);
         }
         if let Spec::Workload(pods) = &object.spec {
             let images = pods.images.iter();

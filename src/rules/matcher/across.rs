@@ -1,7 +1,7 @@
 //! The written needs, in names that another root can match.
 
 use super::subject::meets;
-use super::walk::{self, Walker};
+use super::walk;
 use super::{MAX_COMBINATIONS, of_kinds};
 use crate::finding::Supplied;
 use crate::model::{Name, Object};
@@ -12,11 +12,11 @@ use crate::scope::{LinkTarget, Links};
 /// The suppliers of the stack, once for each thing that their joins lead to.
 pub fn offers<'a>(inventory: &Inventory<'a>) -> Vec<Supply<'a>> {
     let links = inventory.links;
-    let walker = Walker::new(links);
+    let walker = &inventory.walker;
     let mut offers = Vec::new();
     for &need in inventory.needs.iter().filter(|need| !need.either_order) {
         let mut suppliers = of_kinds(links, &need.on);
-        suppliers.retain(|&item| meets(&walker, item, &need.on_when));
+        suppliers.retain(|&item| meets(walker, item, &need.on_when));
         if suppliers.is_empty() {
             continue;
         }

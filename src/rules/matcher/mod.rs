@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::across::offers;
 pub use self::policy::ingredients;
 use self::subject::meets;
-use self::walk::{Found, Walker};
+use self::walk::Found;
+pub use self::walk::Walker;
 use super::collector::{AnyOf, Collector, one_by_one};
 use super::inventory::Inventory;
 use crate::catalogue::need::{NeedSpec, Quantifier};
@@ -29,7 +30,7 @@ const MAX_COMBINATIONS: usize = 256;
 
 /// Adds the needs of the collector's rule.
 pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
-    let walker = Walker::new(inventory.links);
+    let walker = &inventory.walker;
     let rule = found.rule().id;
     for &need in inventory.needs.iter().filter(|it| it.rule.id() == rule) {
         let mut dependents = of_kinds(inventory.links, &need.by);
@@ -37,12 +38,12 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             continue;
         }
         let mut suppliers = of_kinds(inventory.links, &need.on);
-        suppliers.retain(|&item| meets(&walker, item, &need.on_when));
+        suppliers.retain(|&item| meets(walker, item, &need.on_when));
         if suppliers.is_empty() && !found.sharing.clouds {
             continue;
         }
-        dependents.retain(|&item| meets(&walker, item, &need.by_when));
-        let mut matcher = Matcher::new(&walker, need, &dependents, suppliers);
+        dependents.retain(|&item| meets(walker, item, &need.by_when));
+        let mut matcher = Matcher::new(walker, need, &dependents, suppliers);
         for dependent in dependents {
             matcher.add(dependent, found);
         }
@@ -72,7 +73,7 @@ struct Group<'a> {
 }
 
 struct Matcher<'m, 'a> {
-    walker: &'m Walker<'m, 'a>,
+    walker: &'m Walker<'a>,
     need: &'a NeedSpec,
     suppliers: Vec<Found<'a>>,
     dependent_blocks: FxHashSet<NodeId>,
@@ -85,7 +86,7 @@ struct Matcher<'m, 'a> {
 
 impl<'m, 'a> Matcher<'m, 'a> {
     fn new(
-        walker: &'m Walker<'m, 'a>,
+        walker: &'m Walker<'a>,
         need: &'a NeedSpec,
         dependents: &[Found<'a>],
         suppliers: Vec<Found<'a>>,

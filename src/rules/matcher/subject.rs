@@ -5,15 +5,15 @@ use std::rc::Rc;
 use super::policy;
 use super::walk::{Found, Walker};
 use crate::catalogue::path::{Kinds, Path};
-use crate::catalogue::{Condition, Subject};
+use crate::catalogue::{Condition, Content, Subject};
 use crate::model::{Symbols, Value};
 
 struct InStack<'s, 'a> {
-    walker: &'s Walker<'s, 'a>,
+    walker: &'s Walker<'a>,
     item: Found<'a>,
 }
 
-pub fn meets<'a>(walker: &Walker<'_, 'a>, item: Found<'a>, conditions: &[Condition]) -> bool {
+pub fn meets<'a>(walker: &Walker<'a>, item: Found<'a>, conditions: &[Condition]) -> bool {
     let subject = InStack { walker, item };
     conditions.iter().all(|condition| condition.holds(&subject))
 }
@@ -27,8 +27,8 @@ impl Subject for InStack<'_, '_> {
         self.walker.values(self.item, path)
     }
 
-    fn ingredients(&self, value: &Value) -> Rc<[Value]> {
-        self.walker.ingredients(value)
+    fn content(&self, value: &Value) -> Rc<Content> {
+        self.walker.content(value)
     }
 
     fn is_from(&self, value: &Value, kinds: &Kinds) -> bool {

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::policy;
+use crate::catalogue::Content;
 use crate::catalogue::clouds::type_spec;
 use crate::catalogue::need::SameTarget;
 use crate::catalogue::path::{Direction, Hop, Path, Paths};
@@ -31,12 +32,12 @@ struct Referrers<'a> {
     by_target: FxHashMap<LinkTarget, Vec<Found<'a>>>,
 }
 
-pub struct Walker<'w, 'a> {
-    pub links: &'w Links<'a>,
+pub struct Walker<'a> {
+    pub links: &'a Links<'a>,
     /// By the kind and the argument of a backward hop.
     referrers: RefCell<FxHashMap<(String, String), Rc<Referrers<'a>>>>,
     /// Many needs test the same policies and members.
-    ingredients: RefCell<FxHashMap<Value, Rc<[Value]>>>,
+    contents: RefCell<FxHashMap<Value, Rc<Content>>>,
     /// And they ask where the same values lead.
     resolved: RefCell<FxHashMap<Question, Vec<Found<'a>>>>,
 }
@@ -49,17 +50,20 @@ struct Question {
     kinds: Vec<String>,
 }
 
-impl<'w, 'a> Walker<'w, 'a> {
-    pub fn new(links: &'w Links<'a>) -> Self {
+impl<'a> Walker<'a> {
+    pub fn new(links: &'a Links<'a>) -> Self {
         Self {
             links,
             referrers: RefCell::default(),
-            ingredients: RefCell::default(),
+            contents: RefCell::default(),
             resolved: RefCell::default(),
         }
     }
 
     pub fn resolve(&self, holder: Found<'a>, value: &Value, kinds: &[String]) -> Vec<Found<'a>> {
+        if !kinds.iter().any(|kind| self.links.may_have(kind)) {
+            return Vec::new();
+        }
         let question = Question {
             holder: holder.object,
             value: value.clone(),
@@ -70,9 +74,11 @@ impl<'w, 'a> Walker<'w, 'a> {
         known.entry(question).or_insert_with(find).clone()
     }
 
-    pub fn ingredients(&self, value: &Value) -> Rc<[Value]> {
-        let mut known = self.ingredients.borrow_mut();
-        let find = || policy::ingredients(self.links, value).into();
+    /// With that of the policies that the value refers to.
+    pub fn content(&self, value: &Value) -> Rc<Content> {
+        let mut known = self.contents.borrow_mut();
+        let symbols = &self.links.stack.symbols;
+        let find = || Content::of(symbols, &policy::ingredients(self.links, value)).into();
         known.entry(value.clone()).or_insert_with(find).clone()
     }
 

@@ -1,10 +1,12 @@
 //! The fields of a recorded instance. Evaluation fills in what a plan does not know yet.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use serde_json::{Map as JsonMap, Value as Json};
+use smol_str::SmolStr;
 
 use super::flat;
 use super::json::{Raw, tree};
@@ -37,6 +39,8 @@ pub struct RecordedFields<'a> {
     sensitive_paths: Json,
     flat: BTreeMap<String, String>,
     completion: &'a dyn Completion,
+    /// A large field, such as a workload's `spec`, is asked for more than once.
+    read: RefCell<FxHashMap<SmolStr, Value>>,
 }
 
 /// One place in a field: its value, and both masks there.
@@ -84,6 +88,7 @@ impl<'a> RecordedFields<'a> {
             sensitive_paths,
             flat,
             completion,
+            read: RefCell::default(),
         }
     }
 
@@ -187,6 +192,14 @@ impl<'a> RecordedFields<'a> {
 
 impl Fields for RecordedFields<'_> {
     fn field(&self, name: &str) -> Value {
+        let mut read = self.read.borrow_mut();
+        let value = read.entry(name.into());
+        value.or_insert_with(|| self.read_field(name)).clone()
+    }
+}
+
+impl RecordedFields<'_> {
+    fn read_field(&self, name: &str) -> Value {
         if name == "provisioner" {
             return self.completion.written(name);
         }

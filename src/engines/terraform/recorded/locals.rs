@@ -184,19 +184,20 @@ impl Tracer<'_, '_> {
         found: &mut Vec<Argument>,
     ) {
         for attribute in &body.attributes {
+            let own = references_in(&attribute.value);
+            if own.is_empty() {
+                continue;
+            }
             let shown = match attribute.name.as_str() {
                 "count" | "for_each" if path.is_empty() => Shown::InKeys,
                 name => Shown::At([path, &[name.to_owned()]].concat()),
             };
             let mut argument = Argument::new(shown);
-            let mut references = references_in(&attribute.value).to_vec();
-            if references
-                .iter()
-                .any(|it| matches!(&it.kind, ExprKind::Path(root, _) if root == "each"))
-            {
-                references.extend_from_slice(item.argument("for_each").map_or(&[], references_in));
-            }
-            for reference in &references {
+            let is_each = |it: &Expr| matches!(&it.kind, ExprKind::Path(root, _) if root == "each");
+            let for_each = item
+                .argument("for_each")
+                .filter(|_| own.iter().any(is_each));
+            for reference in own.iter().chain(for_each.map_or(&[][..], references_in)) {
                 self.follow(module, reference, &mut argument);
             }
             if argument.is_passed_on || !argument.locals.is_empty() {
