@@ -2,6 +2,7 @@
 //!
 //! Each function takes a filter that says which edges count.
 
+mod components;
 mod reach;
 
 use std::collections::VecDeque;
