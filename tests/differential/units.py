@@ -132,6 +132,8 @@ class Repository:
         self.top = top
         self.root_name = self.chance.choice(["root.hcl", "root.hcl", "terragrunt.hcl"])
         self.units: list[Path] = []
+        # Those for the second included file.
+        self.strategies = ["shallow", "deep", "no_merge"]
 
     def write(self) -> None:
         for module in MODULES:
@@ -156,6 +158,8 @@ class Repository:
             file.blocks.append(STATE)
         elif self.chance.random() < 0.5:
             file.add_dependency("base", "${get_repo_root()}/live/base")
+            # A file that is not merged cannot see its own dependencies.
+            self.strategies.remove("no_merge")
         else:
             file.blocks.append('dependencies {\n  paths = ["${get_repo_root()}/live/base"]\n}\n')
         file.add_inputs("  unit = get_path_from_repo_root()\n" if is_root else "")
@@ -165,13 +169,12 @@ class Repository:
         name = "" if self.root_name == "terragrunt.hcl" else f'"{self.root_name}"'
         includes = [("root", f"find_in_parent_folders({name})", ["shallow", "deep"])]
         if self.units and self.chance.random() < 0.6:
-            includes.append(("more", '"${get_repo_root()}/common/more.hcl"', ["shallow", "deep", "no_merge"]))
+            includes.append(("more", '"${get_repo_root()}/common/more.hcl"', self.strategies))
         self.chance.shuffle(includes)
         is_bare = len(includes) == 1 and self.chance.random() < 0.3
         for label, path, strategies in includes:
             strategy = self.chance.choice(strategies)
-            # Terragrunt cannot expose a file whose dependencies are not merged.
-            is_exposed = self.chance.random() < 0.6 and strategy != "no_merge"
+            is_exposed = self.chance.random() < 0.5
             file.blocks.append(
                 ("include {\n" if is_bare else f'include "{label}" {{\n')
                 + f'  path = {path}\n  merge_strategy = "{strategy}"\n'
