@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum, ValueHint};
 use super::arguments::Input;
 use super::inspect::inspect;
 use super::{Status, address, terminal};
+use crate::base::address::split_keys;
 use crate::{Error, judge, report};
 
 const EXAMPLES: &str = "\
@@ -41,7 +42,8 @@ pub enum Listing {
 pub fn run(arguments: &ImpactArguments) -> Result<Status, Error> {
     inspect(&arguments.path, &arguments.input, |session, stack| {
         let subject = address::resolve(stack, &arguments.address)?;
-        let impact = judge::impact(stack, &session.settings, subject);
+        let (_, keys) = split_keys(&arguments.address);
+        let impact = judge::impact(stack, &session.settings, subject, &keys);
         let write = match arguments.format {
             Listing::Text => report::impact_as_text,
             Listing::Json => report::impact_as_json,

@@ -34,15 +34,27 @@ pub struct KnownNeed {
     pub explanation: Explanation,
 }
 
-pub fn impact(stack: &Stack, settings: &Settings, subject: NodeId) -> Impact {
+/// If `keys` are those of some instances, only these are taken to be deleted.
+pub fn impact(stack: &Stack, settings: &Settings, subject: NodeId, keys: &str) -> Impact {
     let inside = stack.with_contents(subject);
-    let fates = Fates::by_block(stack, |node| {
+    let mut fates = Fates::by_block(stack, |node| {
         if inside.contains(&node) {
             Fate::Deleted
         } else {
             Fate::Stays
         }
     });
+    let instances = stack
+        .instances
+        .iter()
+        .filter(|it| inside.contains(&it.node));
+    let (named, others): (Vec<_>, Vec<_>) =
+        instances.partition(|it| it.key.raw().starts_with(keys));
+    if !named.is_empty() {
+        for other in others {
+            fates.set(other.node, &other.key, Fate::Stays);
+        }
+    }
     let is_unmet_need = |hazard: &Hazard| {
         let mut suppliers = hazard.prerequisite.iter().chain(&hazard.alternatives);
         hazard.verdict != Verdict::Other

@@ -13,6 +13,7 @@ use super::collector::Collector;
 use super::inventory::Inventory;
 use crate::Severity;
 use crate::finding::{Explanation, Need, Remedy, Rule};
+use crate::model::resource::role;
 use crate::model::{ForcedReplacement, ModuleId, NodeId, NodeKind, Reads, Reason, Stack};
 
 pub static RULE: Rule = Rule {
@@ -152,6 +153,13 @@ fn risks<'d>(
     let graph = &stack.graph;
     // A lookup of something that the root makes has to wait.
     let needy: FxHashSet<_> = needs.iter().map(|need| need.dependent).collect();
+    // So has one that is told to wait for what makes or allows more than the input shows.
+    let releases = inventory.releases.iter().map(|it| it.site.node());
+    let grants = inventory.links.all(role::GRANT).map(|it| it.site.node());
+    let enablers: FxHashSet<_> = releases.chain(grants).collect();
+    let has_to_wait = |it: &Deferral| {
+        needy.contains(&it.data) || it.module.is_none() && enablers.contains(&it.target)
+    };
     let present: FxHashSet<_> = stack.instances.iter().map(|it| it.node).collect();
     let modules = present
         .iter()
@@ -172,7 +180,7 @@ fn risks<'d>(
             continue;
         }
         for deferral in positions.iter().map(|&it| &deferrals[it]) {
-            if !needy.contains(&deferral.data) && exists(deferral.data) {
+            if !has_to_wait(deferral) && exists(deferral.data) {
                 findings.push(Finding {
                     resource,
                     deferral,

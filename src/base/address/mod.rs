@@ -4,19 +4,31 @@ pub mod pattern;
 
 /// An address without its instance keys, which may themselves hold brackets and quotes.
 pub fn without_keys(address: &str) -> String {
-    let mut bare = String::with_capacity(address.len());
+    split_keys(address).0
+}
+
+/// An address without its instance keys, and those keys one after the other: `["a"][0]`.
+pub fn split_keys(address: &str) -> (String, String) {
+    let (mut bare, mut keys) = (String::with_capacity(address.len()), String::new());
     let (mut in_key, mut in_string) = (false, false);
     let mut characters = address.chars();
     while let Some(character) = characters.next() {
         match character {
-            '\\' if in_string => drop(characters.next()),
+            '\\' if in_string => {
+                keys.extend(characters.next());
+                continue;
+            }
             '"' if in_key => in_string = !in_string,
             '[' | ']' if !in_string => in_key = character == '[',
-            _ if !in_key => bare.push(character),
+            _ if !in_key => {
+                bare.push(character);
+                continue;
+            }
             _ => {}
         }
+        keys.push(character);
     }
-    bare
+    (bare, keys)
 }
 
 #[cfg(test)]

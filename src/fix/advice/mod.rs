@@ -24,8 +24,8 @@ const INVERTED: &str = "The prerequisite already waits for the dependent, so an 
 const UNDETERMINED: &str =
     "The input does not show whether this pair is ordered, so nothing is changed.";
 
-const REMOVE_ENTRY: &str = "Remove the entry from `depends_on`. In your own source files, \
-    `graph-audit fix --rule redundant-depends-on` does that.";
+const REMOVE_ENTRY: &str = "Remove the entry from `depends_on`. Unless the file is generated or \
+    overridden, `graph-audit fix --rule redundant-depends-on` does that.";
 
 /// Gives advice on the hazards of one stack. Equal advice is shared.
 pub struct Adviser<'a> {

@@ -144,14 +144,14 @@ pub(crate) fn needs(stack: &Stack, needs: &[KnownNeed], is_ordered: bool) -> Str
     for need in needs.iter().take(LISTED_NEEDS) {
         let name = |node: NodeId| words::name(&stack.graph[node]);
         let line = format!(
-            "  [{}] {} needs {}, {}. {}",
+            "  [{}] {} needs {}, {}.",
             need.rule.id,
             name(need.dependent),
             name(need.supplier),
             need.explanation.subject,
-            need.explanation.why
         );
-        text += &(escape::line(&line) + "\n");
+        let why = escape::line(&need.explanation.why);
+        text += &format!("{}\n    {why}\n", escape::line(&line));
     }
     if let more @ 1.. = needs.len().saturating_sub(LISTED_NEEDS) {
         text += &format!("  and {more} more\n");

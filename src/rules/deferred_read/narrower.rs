@@ -13,7 +13,8 @@ use crate::model::{ModuleId, NodeId, NodeKind, Reason, Stack};
 const LISTED: usize = 6;
 
 const OWN_ENTRY: &str = "If the data source looks up a resource of this root, use that resource's \
-    attributes in its place. If not, move the `depends_on` to the resources that need the order.";
+    attributes in its place. If the read need not wait, move the `depends_on` to the resources \
+    that must. If it has to, name the argument in `ignore_changes`, unless that must follow it.";
 
 pub struct Adviser<'a> {
     stack: &'a Stack,
@@ -94,8 +95,9 @@ fn met_only_by_calls(stack: &Stack, needs: Vec<&Need<'_>>) -> Vec<(NodeId, NodeI
 fn for_call(call: &str, edges: Option<&BTreeSet<(&str, &str)>>) -> String {
     let Some(edges) = edges else {
         return format!(
-            "Take the `depends_on` off `{call}`: no known need rests on it. If something in the \
-             module must wait, pass it a value of what it waits for, so that only its readers do."
+            "No known need rests on the `depends_on` of `{call}`. In its place, pass the module a \
+             value of what it must wait for, so that only the readers of that value wait. Or read \
+             the data source outside the module, and pass the result in."
         );
     };
     let edge = |(dependent, supplier): &(&str, &str)| format!("`{dependent}` after `{supplier}`");

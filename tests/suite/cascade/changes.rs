@@ -162,3 +162,19 @@ resource "kubernetes_cluster_role_binding" "tiller" {
     // The way to Helm 3 leaves Tiller behind.
     assert_eq!(after(&project, release), NONE);
 }
+
+#[test]
+fn a_unit_can_rename_a_namespace_through_its_inputs() {
+    let namespace = NAMESPACE.replace("= \"apps\"", "= var.name") + "variable \"name\" {}\n";
+    let unit = |name| {
+        format!(
+            "terraform {{\n  source = \"../module\"\n}}\ninputs = {{\n  name = \"{name}\"\n}}\n"
+        )
+    };
+    let project = branched(&[
+        ("module/main.tf", &(namespace + &config_map("web", WAITS))),
+        ("live/terragrunt.hcl", &unit("apps")),
+    ]);
+    project.write("live/terragrunt.hcl", unit("shop"));
+    assert_eq!(pairs(&project.json(SINCE), "cascade"), [LOST]);
+}

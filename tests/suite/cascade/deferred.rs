@@ -76,6 +76,10 @@ resource "aws_ssm_parameter" "url" {{
         )
     };
     assert_eq!(notes(&Project::new(&[("main.tf", &main("jobs"))])), NONE);
+    let release = "resource \"helm_release\" \"web\" {\n  chart = \"web\"\n}\n";
+    let after_release =
+        main("other").replace("[aws_sqs_queue.jobs]", "[helm_release.web]") + release;
+    assert_eq!(notes(&Project::new(&[("main.tf", &after_release)])), NONE);
     assert_eq!(
         notes(&Project::new(&[("main.tf", &main("other"))])),
         ["note aws_ssm_parameter.url -> data.aws_sqs_queue.found"]
@@ -88,7 +92,7 @@ fn the_advice_names_the_edges_that_known_needs_take() {
         let report = project.json(&["--rule", RULE]);
         report["findings"][0]["fix"]["summary"].to_string()
     };
-    assert!(advice(&calling(APP, WAITS)).contains("no known need rests on it"));
+    assert!(advice(&calling(APP, WAITS)).contains("No known need rests on"));
     let app = APP.to_owned() + &crate::blocks::config_map("web", "");
     let edge = "`module.app.kubernetes_config_map.web` after `kubernetes_namespace.apps`";
     assert!(advice(&calling(&app, WAITS)).contains(edge));

@@ -85,3 +85,21 @@ fn a_gap_is_said_and_an_unknown_name_is_refused() {
             .contains("more may rest on it")
     );
 }
+
+#[test]
+fn a_key_narrows_what_would_go() {
+    let teams = NAMESPACE
+        .replacen('{', "{\n  for_each = toset([\"apps\", \"blog\"])", 1)
+        .replace("= \"apps\"", "= each.key");
+    let project = Project::new(&[("main.tf", &(teams + &config_map("web", WAITS)))]);
+    let lost = |name| {
+        project.json(&["impact", name])["goes_with_it"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(
+        ["apps", "apps[\"apps\"]", "apps[\"blog\"]"].map(lost),
+        [1, 1, 0]
+    );
+}
