@@ -76,6 +76,11 @@ impl Moves {
             .any(|it| self.forgotten.contains(it))
     }
 
+    /// The addresses that `moved` blocks lead to.
+    pub fn destinations(&self) -> impl Iterator<Item = &str> {
+        self.former.keys().map(String::as_str)
+    }
+
     /// The address itself, then those that it had before, through any chain of moved resources and
     /// modules.
     pub fn history(&self, address: &str) -> Vec<String> {

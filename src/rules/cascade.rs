@@ -1,6 +1,7 @@
 //! Deleting something takes along what lives in it, and strands what needs it, whether or not a
 //! plan lists those.
 
+mod by_edges;
 mod contents;
 mod fates;
 mod lasting;

@@ -120,7 +120,7 @@ fn a_large_svg_drops_locals_and_a_larger_one_is_refused() {
     );
     project.write(
         "more.tf",
-        (0..201)
+        (0..301)
             .map(|n| format!("resource \"a\" \"r{n}\" {{}}\n"))
             .collect::<String>(),
     );

@@ -16,8 +16,8 @@ use crate::report::words;
 /// Past this many boxes, a picture is hard to read, so it is simplified if it can be.
 const READABLE_SVG_NODES: usize = 60;
 /// Layout takes seconds at a few hundred nodes.
-const MOST_SVG_NODES: usize = 200;
-const MOST_SVG_EDGES: usize = 400;
+const MOST_SVG_NODES: usize = 300;
+const MOST_SVG_EDGES: usize = 600;
 /// Mermaid's defaults.
 const MOST_MERMAID_EDGES: usize = 500;
 const MOST_MERMAID_CHARACTERS: usize = 50_000;

@@ -1,20 +1,19 @@
 //! Joins what lives somewhere with the resources that are those places.
 
-use petgraph::Direction::Incoming;
-use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::End;
+use super::by_edges::{declared, through_providers};
 use super::tenants::{self, Home, Tenant};
 use crate::catalogue::containers::{CONTAINERS, Container, Holds};
 use crate::model::object::Definitions;
 use crate::model::resource::Resource;
-use crate::model::{Instance, Name, NodeId, NodeKind, Object, Presence, Reads, Reason, Value};
+use crate::model::{Instance, Name, NodeKind, Object, Presence, ProviderId, Value};
 use crate::rules::inventory::Inventory;
 use crate::scope::{ClusterId, Item, Site, last_name};
 
 /// Holding each of more namesakes against each tenant would take quadratic time.
-const MAX_HOLDERS: usize = 16;
+pub const MAX_HOLDERS: usize = 16;
 
 /// `tenant` lives in `holder`.
 pub struct Link {
@@ -31,7 +30,8 @@ struct Holder<'a> {
     is_certain: bool,
 }
 
-/// What deleting an instance would delete. A replaced one is taken as it is before the plan.
+/// What deleting an instance would delete. A replaced one is taken as it is before the plan. One
+/// that may be in any cluster is filed under none.
 #[derive(Default)]
 struct Holders<'a> {
     namespaces: FxHashMap<(Option<ClusterId>, &'a Name), Vec<Holder<'a>>>,
@@ -106,11 +106,19 @@ impl<'a> Holders<'a> {
             .map(|it| (End::of(it), it))
             .collect();
         let mut holders = Self::default();
+        let has_one_cluster = has_one_cluster(inventory);
         for &site in inventory.sites {
             let former = former.get(&End::of(site.instance)).copied();
+            let is_orphan = is_orphan(inventory, site);
             // Destroying a resource does not undo its commands.
             let owns_objects = inventory.is_in_cluster(site)
+                || is_orphan
                 || inventory.release_of(site).is_some_and(|it| it.is_addon);
+            let cluster = if is_orphan && !has_one_cluster {
+                None
+            } else {
+                site.cluster
+            };
             for object in former.unwrap_or(site.instance).objects.iter() {
                 match object {
                     Object::Kube(kube) if kube.kind == "Namespace" && owns_objects => {
@@ -118,11 +126,11 @@ impl<'a> Holders<'a> {
                             continue;
                         };
                         let is_certain = kube.certain;
-                        let namesakes = holders.namespaces.entry((site.cluster, name));
+                        let namesakes = holders.namespaces.entry((cluster, name));
                         namesakes.or_default().push(Holder { site, is_certain });
                     }
                     Object::Definitions(object) if owns_objects && !object.kept => {
-                        let in_cluster = holders.definitions.entry(site.cluster).or_default();
+                        let in_cluster = holders.definitions.entry(cluster).or_default();
                         in_cluster.push(Item { site, object });
                     }
                     Object::Cloud(object) if former.is_some() => {
@@ -152,12 +160,27 @@ impl<'a> Holders<'a> {
     }
 
     fn of(&mut self, inventory: &Inventory<'a>, tenant: &Tenant<'a>) -> Vec<Holder<'a>> {
-        let cluster = tenant.site.cluster;
-        let listed = |found: Option<&Vec<Holder<'a>>>| -> Vec<_> {
-            let holders = found.into_iter().flatten();
-            holders.take(MAX_HOLDERS).copied().collect()
-        };
-        let mut holders = match tenant.home {
+        let site = tenant.site;
+        match tenant.home {
+            Home::Namespace(_) | Home::Kind(_) => {}
+            Home::Cluster => return listed(site.cluster.and_then(|it| self.clusters.get(&it))),
+            Home::Named(item, value) => return self.named(inventory, tenant, item, value),
+        }
+        let mut holders = self.objects_in(site.cluster, &tenant.home);
+        let is_placed = !holders.is_empty();
+        if !is_placed {
+            holders = self.objects_in(None, &tenant.home);
+        }
+        for holder in &mut holders {
+            holder.is_certain &=
+                is_placed && holder.site.cluster_is_assumed == site.cluster_is_assumed;
+        }
+        holders
+    }
+
+    /// The namespaces or CRDs of one cluster that are a home.
+    fn objects_in(&mut self, cluster: Option<ClusterId>, home: &Home<'a>) -> Vec<Holder<'a>> {
+        match *home {
             Home::Namespace(ref name) => listed(self.namespaces.get(&(cluster, name))),
             Home::Kind(kube) => {
                 let found = self.kinds.entry((cluster, &kube.group, &kube.kind));
@@ -166,13 +189,8 @@ impl<'a> Holders<'a> {
                     owners(in_cluster.filter(|it| it.kinds.matches(kube)).collect())
                 })))
             }
-            Home::Cluster => return listed(cluster.and_then(|it| self.clusters.get(&it))),
-            Home::Named(item, value) => return self.named(inventory, tenant, item, value),
-        };
-        for holder in &mut holders {
-            holder.is_certain &= holder.site.cluster_is_assumed == tenant.site.cluster_is_assumed;
+            Home::Cluster | Home::Named(..) => Vec::new(),
         }
-        holders
     }
 
     fn named(
@@ -203,6 +221,25 @@ impl<'a> Holders<'a> {
     }
 }
 
+fn listed<'a>(found: Option<&Vec<Holder<'a>>>) -> Vec<Holder<'a>> {
+    let holders = found.into_iter().flatten();
+    holders.take(MAX_HOLDERS).copied().collect()
+}
+
+/// A plan does not say which of several configurations of a provider made a block that has left.
+pub fn is_orphan(inventory: &Inventory<'_>, site: Site<'_>) -> bool {
+    site.instance.provider.is_none() && inventory.stack.graph[site.node()].change.removed
+}
+
+fn has_one_cluster(inventory: &Inventory<'_>) -> bool {
+    let providers = inventory.stack.providers.iter().zip(0..);
+    let clusters: FxHashSet<_> = providers
+        .filter(|(provider, _)| provider.talks_to_cluster())
+        .map(|(_, id)| inventory.clusters.of_provider(ProviderId(id)))
+        .collect();
+    clusters.len() <= 1
+}
+
 /// Where several blocks seem to install one CRD, only one of them does.
 fn owners<'a>(installers: Vec<&Item<'a, Definitions>>) -> Vec<Holder<'a>> {
     let certain = installers.iter().filter(|it| it.certain);
@@ -215,62 +252,4 @@ fn owners<'a>(installers: Vec<&Item<'a, Definitions>>) -> Vec<Holder<'a>> {
         .iter()
         .filter(|it| it.certain || blocks.is_empty());
     likely.map(|it| owner(it)).collect()
-}
-
-/// The resources of each provider of some kinds, with the servers that its configuration reads.
-fn through_providers(
-    inventory: &Inventory<'_>,
-    container: &Container,
-    kinds: &[String],
-) -> Vec<(NodeId, End)> {
-    let graph = &inventory.stack.graph;
-    let servers = container.types.0.iter();
-    let servers: Vec<_> = servers.flat_map(|it| inventory.links.all(it)).collect();
-    let mut pairs = Vec::new();
-    if servers.is_empty() {
-        return pairs;
-    }
-    let is_of_kind = |&node: &NodeId| {
-        let mut words = graph[node].address.split(['.', ':']);
-        graph[node].kind == NodeKind::Provider
-            && words.any(|it| kinds.iter().any(|kind| kind == it))
-    };
-    for provider in graph.node_indices().filter(is_of_kind) {
-        let read = resources_read_by(inventory, provider);
-        let behind = servers.iter().filter(|it| read.contains(&it.site.node()));
-        for server in behind.filter(|it| !it.site.retained).take(MAX_HOLDERS) {
-            let users = graph.edges_directed(provider, Incoming);
-            let users = users.filter(|edge| edge.weight().reason == Reason::Provider);
-            pairs.extend(users.map(|edge| (edge.source(), End::of(server.site.instance))));
-        }
-    }
-    pairs
-}
-
-/// What a node takes values from, itself or through locals, variables and outputs.
-fn resources_read_by(inventory: &Inventory<'_>, start: NodeId) -> FxHashSet<NodeId> {
-    let graph = &inventory.stack.graph;
-    let mut seen = FxHashSet::default();
-    let mut todo = vec![start];
-    while let Some(node) = todo.pop() {
-        for edge in graph.edges(node) {
-            let is_read = edge.weight().reads != Reads::Nothing && edge.weight().gap.is_none();
-            let passes_on = matches!(
-                graph[edge.target()].kind,
-                NodeKind::Local | NodeKind::Variable | NodeKind::Output
-            );
-            if is_read && seen.insert(edge.target()) && passes_on {
-                todo.push(edge.target());
-            }
-        }
-    }
-    seen
-}
-
-fn declared(inventory: &Inventory<'_>) -> Vec<(NodeId, End)> {
-    let edges = inventory.stack.graph.edge_references();
-    let edges = edges.filter(|edge| edge.weight().reason == Reason::DeletedWith);
-    edges
-        .map(|edge| (edge.source(), End::block(edge.target())))
-        .collect()
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::contents::is_orphan;
 use super::{End, Fate, Fates, Loss, Tie};
 use crate::Severity;
 use crate::finding::{Need, Wanted};
@@ -23,8 +24,12 @@ pub fn stranded<'a>(
     let owning = inventory.sites.iter().filter(|it| !it.retained);
     let clouds: FxHashSet<_> = inventory.clouds.iter().map(|it| it.site.node()).collect();
     let deletable: FxHashSet<_> = owning
+        .filter(|&&it| {
+            in_cluster.contains(&it.node())
+                || clouds.contains(&it.node())
+                || is_orphan(inventory, it)
+        })
         .map(|it| it.node())
-        .filter(|it| in_cluster.contains(it) || clouds.contains(it))
         .collect();
     let fate = move |node: NodeId| fates.of(&End::block(node));
     needs.iter().filter_map(move |need| {

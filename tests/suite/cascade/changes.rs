@@ -178,3 +178,14 @@ fn a_unit_can_rename_a_namespace_through_its_inputs() {
     project.write("live/terragrunt.hcl", unit("shop"));
     assert_eq!(pairs(&project.json(SINCE), "cascade"), [LOST]);
 }
+
+#[test]
+fn a_block_may_move_into_a_module_that_is_not_downloaded() {
+    let main = call("base", "example/base/kubernetes") + &config_map("web", "");
+    let block = moved(
+        "kubernetes_namespace.apps",
+        "module.base.kubernetes_namespace.this",
+    );
+    assert_eq!(after(&deployed(), &(main.clone() + &block)), NONE);
+    assert_eq!(after(&deployed(), &main), [LOST]);
+}

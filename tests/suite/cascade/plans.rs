@@ -290,3 +290,26 @@ fn a_secret_name_stays_out_of_the_finding() {
     assert_eq!(pairs(&report, "cascade"), [LOST_MAP]);
     assert!(!report.to_string().contains("hunter2"));
 }
+
+#[test]
+fn a_block_that_has_left_may_have_been_in_any_cluster() {
+    let with = |other_host: &str| {
+        let provider = |alias, host| {
+            let expressions = json!({ "host": { "constant_value": host } });
+            json!({ "name": "kubernetes", "alias": alias, "expressions": expressions })
+        };
+        let other = planned("kubernetes_secret.b", KEEP, metadata("b", "blog"))
+            .written("provider_config_key", json!("kubernetes.other"));
+        let mut plan = plan(&[namespace(DELETE), config_map(KEEP), other]);
+        plan["configuration"]["provider_config"] = json!({
+            "kubernetes": provider("", "a.example.com"),
+            "kubernetes.other": provider("other", other_host),
+        });
+        pairs(&audit(&plan, "cascade"), "cascade")
+    };
+    assert_eq!(with("a.example.com"), [LOST_MAP]);
+    assert_eq!(
+        with("b.example.com"),
+        [LOST_MAP.replace("error", "warning")]
+    );
+}
