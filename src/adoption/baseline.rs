@@ -381,7 +381,7 @@ fn unreadable(name: &str, line: Option<u32>, why: &str) -> Error {
 
 fn rewrite(name: &str) -> String {
     let file = shlex::try_quote(name).unwrap_or_default();
-    format!("write it with `graph-audit --write-baseline {file}`")
+    format!("write it: run again with `--write-baseline {file}`")
 }
 
 #[cfg(test)]
