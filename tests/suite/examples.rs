@@ -63,23 +63,23 @@ fn fix_repairs_each_hazard() {
 }
 
 #[test]
-fn the_readme_shows_what_its_example_prints() {
+fn the_readme_shows_what_its_examples_print() {
     let readme = include_str!("../../README.md");
-    let sample = readme
-        .split("```text\n")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
+    let blocks = readme.split("```text\n").skip(1);
+    let samples: Vec<_> = blocks.map(|it| it.split("```").next().unwrap()).collect();
     let project = Project::new(&[]);
-    project.copy("examples/terraform/tiller", "examples/terraform/tiller");
-    let printed = project.run(&["examples/terraform/tiller/hazard"]).stdout;
-    let mut rest = printed.as_str();
-    for part in sample.split("…\n") {
-        rest = rest
-            .split_once(part)
-            .unwrap_or_else(|| panic!("no\n{part}in\n{printed}"))
-            .1;
+    project.copy("examples/terraform", "examples/terraform");
+    let outputs = [
+        project.run_in("examples/terraform/shop", b"", &["--format", "concise"]),
+        project.run(&["examples/terraform/tiller/hazard"]),
+    ];
+    assert_eq!(samples.len(), outputs.len());
+    for (sample, output) in samples.into_iter().zip(outputs) {
+        let printed = output.stdout;
+        let mut rest = printed.as_str();
+        for part in sample.split("…\n") {
+            let found = rest.split_once(part);
+            rest = found.unwrap_or_else(|| panic!("no\n{part}in\n{printed}")).1;
+        }
     }
 }
