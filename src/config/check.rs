@@ -191,6 +191,11 @@ impl Checker<'_> {
     fn pipeline(&self, entry: &file::Pipeline) -> Result<Vec<PathBuf>, Error> {
         let mut roots = IndexSet::new();
         for root in &entry.roots {
+            // A plan is there only once the pipeline has made it.
+            let is_plan = root.get_ref().ends_with(".json");
+            if is_plan && !self.directory.join(root.get_ref()).exists() {
+                continue;
+            }
             if !roots.insert(self.real_path(root)?) {
                 return Err(self
                     .error(root, format!("`{root}` stands twice in this pipeline"))

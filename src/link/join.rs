@@ -10,6 +10,7 @@ use crate::finding::{
 };
 use crate::model::NodeId;
 use crate::model::object::{KindPattern, Selector};
+use crate::model::resource::role;
 
 /// What more roots make is there in any case, as an API is that each of them enables.
 const MAX_SUPPLIERS: usize = 256;
@@ -79,7 +80,7 @@ pub fn matches<'a>(readings: &[&'a Audited], estate: &'a Estate) -> Vec<Match<'a
         for want in &member.summary.wants {
             let set = join.set_of(member, want.scope);
             // A cluster that no root builds may have nodes that none shows.
-            let is_open = want.rule.id != "nodes" || built.contains(&set);
+            let is_open = !seeks_nodes(want) || built.contains(&set);
             let Some(market) = markets.get(&set).filter(|_| is_open) else {
                 continue;
             };
@@ -244,4 +245,8 @@ fn is_within_reach(want: &Want, offer: &Offer) -> bool {
         }
         _ => true,
     }
+}
+
+fn seeks_nodes(want: &Want) -> bool {
+    matches!(&want.thing, Sought::Named { keys, .. } if keys.iter().any(|key| key.kind == role::POOL))
 }

@@ -31,6 +31,6 @@ pub use provider::{Provider, ProviderId, ProviderSettings, TillerSettings};
 pub use stack::*;
 pub use state_address::{Backend, StateAddress};
 pub use states::*;
-pub use symbol::{Origin, SymbolId, Symbols};
+pub use symbol::{Origin, SymbolId, Symbols, operation};
 pub use target::{Document, SourceMatch, Target};
 pub use value::{List, Map, Typing, Value};

@@ -12,6 +12,15 @@ use super::{Name, NodeId, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(pub(super) u32);
 
+/// The names of the inputs and operations that later stages look for.
+pub mod operation {
+    /// Its operands are the condition and both results.
+    pub const CONDITIONAL: &str = "?:";
+    pub const COUNT_INDEX: &str = "count.index";
+    pub const EACH_KEY: &str = "each.key";
+    pub const EACH_VALUE: &str = "each.value";
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// Something from outside the stack, by the name a user knows it by: `var.namespace`.

@@ -1,6 +1,7 @@
 //! What can be told of a name that is not known, from the way in which it was come by.
 
 use super::Links;
+use crate::model::operation::{CONDITIONAL, COUNT_INDEX, EACH_KEY, EACH_VALUE};
 use crate::model::{Name, NodeKind, Origin, Value};
 
 /// The last words of a variable or output that say in which way it identifies something.
@@ -90,8 +91,10 @@ impl Links<'_> {
         let symbols = &self.stack.symbols;
         symbols.walk(&Value::text(name.clone()), |_, origin| {
             is_entry |= match origin {
-                Some(Origin::Derived { operation, .. }) => operation.starts_with("each."),
-                Some(Origin::Input(name)) => name == "count.index",
+                Some(Origin::Derived { operation, .. }) => {
+                    matches!(operation.as_str(), EACH_KEY | EACH_VALUE)
+                }
+                Some(Origin::Input(name)) => name == COUNT_INDEX,
                 _ => false,
             };
             !is_entry
@@ -112,7 +115,7 @@ impl Links<'_> {
                 } = &*origin
             {
                 match operation.as_str() {
-                    "?:" => found.extend(operands.iter().skip(1).cloned()),
+                    CONDITIONAL => found.extend(operands.iter().skip(1).cloned()),
                     "coalesce" | "try" => found.extend(operands.iter().cloned()),
                     _ => {}
                 }

@@ -96,7 +96,7 @@ fn a_pipeline_in_the_configuration_orders_roots() {
     ]);
     project.write(
         "graph-audit.toml",
-        "[[pipeline]]\nroots = [\"base\", \"./apps/\"]\n",
+        "[[pipeline]]\nroots = [\"base\", \"later.json\", \"./apps/\"]\n",
     );
     assert_eq!(crossings(&project, &[]), [""; 0]);
     project.write(

@@ -8,8 +8,8 @@ use super::reader::Reader;
 use super::site::{clean, real};
 use crate::base::source::{ReadError, Span};
 use crate::engines::terraform::address::without_credentials;
-use crate::engines::terraform::eval::CONDITIONAL;
 use crate::engines::terraform::{Root, checkout};
+use crate::model::operation::CONDITIONAL;
 use crate::model::{GapKind, Origin, Value};
 
 pub enum Source {

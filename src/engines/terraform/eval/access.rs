@@ -7,6 +7,7 @@ use super::scope::{Element, FrameId, Scope};
 use super::{Evaluator, Part, Task};
 use crate::engines::terraform::functions::{any_item, any_key};
 use crate::engines::terraform::syntax::Step;
+use crate::model::operation::COUNT_INDEX;
 use crate::model::{List, Map, Origin, SymbolId, Value};
 
 /// A longer path is no longer spelled out in a symbol's name.
@@ -290,7 +291,7 @@ impl Evaluator<'_> {
     /// The index of any instance under an unknown `count`. All blocks share it, so
     /// `var.names[count.index]` is one name.
     pub(super) fn symbolic_index(&self) -> Value {
-        self.symbols.input("count.index")
+        self.symbols.input(COUNT_INDEX)
     }
 }
 

@@ -19,6 +19,7 @@ use crate::engines::terraform::graph::{Builder, ProvidersByKind};
 use crate::engines::terraform::recorded::{RecordedFields, RecordedInstance};
 
 use crate::lift::{self, Lifter};
+use crate::model::operation::EACH_KEY;
 use crate::model::{
     Instance, ModuleId, ModulePart, NodeId, NodeKind, Object, Presence, Provider, ProviderId, Value,
 };
@@ -320,7 +321,7 @@ impl Walk<'_, '_> {
             let key = || {
                 evaluator
                     .passed_key(member, &caller.choice(&part.provider, Default::default()))
-                    .unwrap_or_else(|| evaluator.symbols.input("each.key"))
+                    .unwrap_or_else(|| evaluator.symbols.input(EACH_KEY))
             };
             let block = self
                 .unread_providers
@@ -356,7 +357,7 @@ impl Walk<'_, '_> {
     ) {
         let evaluator = self.evaluator;
         let blocks: FxHashMap<_, _> = declarations.iter().copied().collect();
-        let any_key = evaluator.symbols.input("each.key");
+        let any_key = evaluator.symbols.input(EACH_KEY);
         let unpicked = declarations
             .iter()
             .map(|&(block, _)| (block, &any_key, block));

@@ -1,9 +1,10 @@
 //! What a loop goes over, in a known or an unknown collection.
 
 use super::Evaluator;
-use super::operators::{CONDITIONAL, is_empty};
+use super::operators::is_empty;
 use super::scope::Element;
 use crate::engines::terraform::functions::{any_item, any_key};
+use crate::model::operation::CONDITIONAL;
 use crate::model::{Name, Origin, SymbolId, Value};
 
 /// How many wrappers iteration looks through to find the collection underneath.

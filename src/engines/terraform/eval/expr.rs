@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Evaluator;
 use super::elements::Elements;
 use super::limits::{Limit, MAX_WEIGHT};
-use super::operators::{CONDITIONAL, number};
+use super::operators::number;
 use super::repeats::{Site, address_of};
 use super::scope::{Element, Scope};
 use crate::engines::terraform::syntax::{Expr, ExprKind, For, Loop, Operator, TemplatePart};
+use crate::model::operation::CONDITIONAL;
 use crate::model::{List, Map, Name, Value};
 
 impl Evaluator<'_> {

@@ -48,7 +48,6 @@ use limits::Budget;
 pub use losses::Loss;
 use losses::Losses;
 use memo::{Evaluated, Memo, Part, Progress, Task};
-pub use operators::CONDITIONAL;
 pub use outputs::outputs;
 use repeats::{NOTHING_READ, Remembered, Site};
 use scope::{Frame, FrameId, Member, Scope};

@@ -7,9 +7,6 @@ use super::{Evaluator, Marks};
 use crate::engines::terraform::syntax::{Expr, Operator};
 use crate::model::{Match, Value};
 
-/// The operation of an unknown conditional. Its operands are the condition and both results.
-pub const CONDITIONAL: &str = "?:";
-
 pub fn number(value: &Value) -> Option<f64> {
     match value {
         Value::Number(number) => Some(*number),

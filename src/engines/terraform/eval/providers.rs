@@ -9,6 +9,7 @@ use super::scope::{Element, FrameId, Member, Scope};
 use crate::engines::terraform::config::ProviderChoice;
 use crate::engines::terraform::graph::{Builder, passed};
 use crate::engines::terraform::syntax::{Expr, ExprKind, Step};
+use crate::model::operation::EACH_KEY;
 use crate::model::{ProviderId, Value};
 
 /// The instances of repeated provider blocks that are in use.
@@ -62,7 +63,7 @@ impl Evaluator<'_> {
             )
         };
         own.or_else(passed)
-            .unwrap_or_else(|| self.symbols.input("each.key"))
+            .unwrap_or_else(|| self.symbols.input(EACH_KEY))
     }
 
     /// The key of the instance that a call passes, or inherits, for what its module knows as

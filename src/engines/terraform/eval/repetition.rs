@@ -4,10 +4,11 @@
 use super::Evaluator;
 use super::elements::Elements;
 use super::limits::instances_remedy;
-use super::operators::{CONDITIONAL, is_empty, operand};
+use super::operators::{is_empty, operand};
 use super::scope::{Element, FrameId, Member, Scope};
 use crate::engines::terraform::config::Item;
 use crate::engines::terraform::syntax::Expr;
+use crate::model::operation::CONDITIONAL;
 use crate::model::{Origin, Presence, Value};
 
 pub struct Repetition {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::arguments::{self, Call};
 use super::compare::MAX_PAIRS;
-use super::{ANY_KEY, Outcome, Stop, any_item, any_key, known_if, require};
+use super::{Outcome, Stop, any_item, any_key, known_if, require};
+use crate::model::operation::EACH_KEY;
 use crate::model::{List, Map, Match, Name, Origin, Symbols, Value};
 
 /// What is known of a map operand, which may itself be unknown.
@@ -39,7 +40,7 @@ fn is_assumed_absent(symbols: &Symbols, key: &Name) -> bool {
         Some(Origin::Derived {
             operation,
             operands,
-        }) if operation == ANY_KEY => operands
+        }) if operation == EACH_KEY => operands
             .iter()
             .all(|collection| symbols.assumed(collection).is_known()),
         _ => false,

@@ -26,6 +26,7 @@ pub use files::{clean as clean_path, is_missing};
 pub use table::{exists, is_computed};
 
 use crate::base::source::Sources;
+use crate::model::operation::{EACH_KEY, EACH_VALUE};
 use crate::model::{Symbols, Value};
 
 /// A larger result is unknown.
@@ -85,15 +86,13 @@ pub fn call(name: &str, arguments: &[Value], context: &Context<'_>) -> Result<Va
 
 /// The key that stands for all those of an unknown collection.
 pub fn any_key(symbols: &Symbols, collection: &Value) -> Value {
-    symbols.derive(ANY_KEY, vec![collection.clone()])
+    symbols.derive(EACH_KEY, vec![collection.clone()])
 }
 
 /// The item or value that stands for all those of an unknown collection.
 pub fn any_item(symbols: &Symbols, collection: &Value) -> Value {
-    symbols.derive("each.value", vec![collection.clone()])
+    symbols.derive(EACH_VALUE, vec![collection.clone()])
 }
-
-const ANY_KEY: &str = "each.key";
 
 /// Whether the condition holds without which Terraform raises an error.
 fn require(condition: bool) -> Outcome<()> {
