@@ -9,6 +9,7 @@ mod marker;
 mod moves;
 
 pub mod since;
+mod stacks;
 pub mod suppress;
 
 use std::path::{Path, PathBuf};

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comments::{Comment, comments};
 use super::{enclosing, marker, notice, set_aside};
 use crate::base::problem::Problem;
-use crate::base::source::{FileId, Place, SourceFile};
+use crate::base::source::{FileId, Place, SourceFile, Span};
 use crate::config::Config;
 use crate::engines::Workspace;
+use crate::engines::pulumi::program::Program;
+use crate::engines::pulumi::{PULUMI, components_around};
 use crate::engines::terraform::syntax::{Block, Dialect, ParsedFile};
 use crate::finding::{Audited, Hazard, Outcome};
 use crate::model::{NodeId, NodeKind, Stack, Target};
@@ -45,6 +47,14 @@ pub fn apply(workspace: &Workspace, config: &Config, outcome: &mut Outcome) {
             } else if owner == Owner::User {
                 all.faults.extend(outside_hcl(&file.name, &file.text, 1));
             }
+        }
+    }
+    for (id, headers) in programs_read(&outcome.audited) {
+        let file = workspace.sources.file(id);
+        if marker::may_be_in(&file.text)
+            && let Some(program) = Program::parse(file)
+        {
+            all.read_program(&program, &headers);
         }
     }
     for audited in &outcome.audited {
@@ -125,7 +135,52 @@ fn files_read(audited: &[Audited]) -> FxHashMap<FileId, Owner> {
     files
 }
 
+/// The files of Pulumi programs, each with the headers of the resources that are in a stack.
+fn programs_read(audited: &[Audited]) -> FxHashMap<FileId, FxHashSet<Span>> {
+    let mut files: FxHashMap<_, FxHashSet<_>> = FxHashMap::default();
+    for audited in audited.iter().filter(|it| it.stack.engine == PULUMI) {
+        for node in audited.stack.graph.node_weights() {
+            if let Some(Place::Span(header)) = node.place {
+                files.entry(header.file).or_default().insert(header);
+            }
+        }
+    }
+    files
+}
+
 impl Suppressions {
+    fn read_program(&mut self, program: &Program, in_stacks: &FxHashSet<Span>) {
+        let file = &program.file;
+        let is_wanted =
+            |text: &str| marker::directive(text).is_some() || marker::is_attempted(text);
+        for comment in program.comments(is_wanted) {
+            let line = comment.line;
+            let mut fault = |message: &str, help: &str| {
+                self.faults
+                    .push(notice(&file.name, Some(line), message, help));
+            };
+            let Some(directive) = marker::directive(comment.text) else {
+                fault("this comment suppresses nothing", FORM);
+                continue;
+            };
+            let rules = rules_named(directive, &mut fault);
+            if comment.headers.is_empty() {
+                let help = "put it directly above the call that makes the resource, or inside it";
+                fault("this suppression belongs to no resource", help);
+            }
+            // A resource that these stacks lack may be in another, so that is no fault.
+            if let Some(header) = comment.headers.iter().rfind(|it| in_stacks.contains(it)) {
+                let of_call = self.by_block.entry((file.id, header.start)).or_default();
+                of_call.extend(rules.into_iter().map(|rule| Suppression {
+                    rule,
+                    file: file.clone(),
+                    line,
+                    is_excused: false,
+                }));
+            }
+        }
+    }
+
     fn read(&mut self, parsed: &ParsedFile, owner: Owner) {
         let is_own = owner == Owner::User;
         let file = &parsed.source;
@@ -200,7 +255,7 @@ impl Suppressions {
     }
 }
 
-/// Both ends of a finding, what lies on its trail, and the module calls around them.
+/// Both ends of a finding, what lies on its trail, and the module calls or components around them.
 fn involved<'a>(stack: &'a Stack, hazard: &'a Hazard) -> impl Iterator<Item = NodeId> + 'a {
     let nodes = [hazard.dependent]
         .into_iter()
@@ -214,6 +269,7 @@ fn involved<'a>(stack: &'a Stack, hazard: &'a Hazard) -> impl Iterator<Item = No
         };
         enclosing(stack, stack.graph[node].module)
             .filter_map(|module| module.call)
+            .chain(components_around(stack, node))
             .chain([block])
     })
 }

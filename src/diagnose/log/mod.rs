@@ -355,3 +355,26 @@ fn share_out(
 fn is_outside_ids(character: char) -> bool {
     !character.is_alphanumeric() && !matches!(character, '-' | '_')
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::Log;
+
+    const PIECES: &str = "(a\\.b|: Destroying\\.\\.\\.|: Destruction complete|Error: |with |a:b:c| deleting|\
+        09:00:00 |\\[0m|[-\n\r\x1b│é,\" ()*{:\\[\\]\\\\]){0,60}";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_unfinished_step_of_any_text_is_one_failure(text in PIECES) {
+            let log = Log::read(&text);
+            let unfinished = log.steps.iter().filter(|step| step.finished.is_none());
+            let failures = log.failures.iter().filter(|failure| failure.step.is_some());
+            prop_assert_eq!(unfinished.count(), failures.count());
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Advice for Pulumi: the `dependsOn` to add, in the language of the program.
 
 use super::language::{Awaited, Language};
+use super::program::Located;
 use super::wire::Urn;
 use crate::base::source::Place;
 use crate::engines::advice::{MissingOrder, in_words};
@@ -84,7 +85,7 @@ fn type_and_name(node: &Node) -> (&str, &str) {
 }
 
 /// The resource that the program itself creates: a packaged component, in place of what that makes.
-fn in_program(stack: &Stack, node: NodeId) -> NodeId {
+pub fn in_program(stack: &Stack, node: NodeId) -> NodeId {
     // The reader lists instances in the order of their nodes.
     let Ok(at) = stack
         .instances
@@ -111,46 +112,72 @@ fn describe(node: &Node) -> String {
     )
 }
 
-/// The summary and the snippet for a `dependsOn` from one resource to another.
-fn option_on(stack: &Stack, waiter: NodeId, awaited: NodeId) -> (String, Snippet) {
-    let waiter = &stack.graph[waiter];
-    let language = Language::of_node(waiter)
-        .or_else(|| stack.engine_data().copied())
-        .unwrap_or(Language::TypeScript);
-    let (waiter_type, waiter_name) = type_and_name(waiter);
-    let (awaited_type, awaited_name) = type_and_name(&stack.graph[awaited]);
-    let kind = |own_type: &'_ str| match own_type.strip_prefix("pulumi:providers:") {
-        Some(_) => "provider".to_owned(),
-        None => own_type.rsplit(':').next().unwrap_or_default().to_owned(),
-    };
-    let position = match &waiter.place {
-        Some(Place::Line { path, line, .. }) => format!(" at {path}:{line}"),
+/// How a program waits for what a resource makes.
+pub fn awaited(stack: &Stack, node: NodeId) -> Awaited {
+    Awaited::of(type_and_name(&stack.graph[node]).0)
+}
+
+/// Such as "the Release `web` at index.ts:14".
+fn owner(stack: &Stack, node: NodeId) -> String {
+    let (own_type, name) = type_and_name(&stack.graph[node]);
+    let located = stack
+        .engine_data::<Located>()
+        .and_then(|it| it.resources.get(&node));
+    let position = match (located, &stack.graph[node].place) {
+        (Some(located), _) => format!(" at {}", located.position),
+        (None, Some(Place::Line { path, line, .. })) => format!(" at {path}:{line}"),
         _ => String::new(),
     };
-    let owner = format!("the {} `{waiter_name}`{position}", kind(waiter_type));
-    let summary = format!(
-        "Add the {} `{awaited_name}` to the `dependsOn` option of {owner}.",
-        kind(awaited_type)
-    );
-    let mut option = language.option(&language.variable(awaited_name), Awaited::of(awaited_type));
-    if waiter.kind == NodeKind::Component {
+    format!("the {} `{name}`{position}", kind(own_type))
+}
+
+fn kind(own_type: &str) -> &str {
+    match own_type.strip_prefix("pulumi:providers:") {
+        Some(_) => "provider",
+        None => own_type.rsplit(':').next().unwrap_or_default(),
+    }
+}
+
+/// The sentence that adds something to the dependencies of a resource.
+pub fn addition(stack: &Stack, waiter: NodeId, what: &str) -> String {
+    format!(
+        "Add {what} to the `dependsOn` option of {}.",
+        owner(stack, waiter)
+    )
+}
+
+/// The summary and the snippet for a `dependsOn` from one resource to another.
+fn option_on(stack: &Stack, waiter: NodeId, awaited: NodeId) -> (String, Snippet) {
+    let program = stack.engine_data::<Located>();
+    let [of_waiter, of_awaited] = [waiter, awaited].map(|node| program?.resources.get(&node));
+    let language = of_waiter
+        .map(|it| it.language)
+        .or_else(|| Language::of_node(&stack.graph[waiter]))
+        .or_else(|| program?.language)
+        .unwrap_or(Language::TypeScript);
+    let (awaited_type, awaited_name) = type_and_name(&stack.graph[awaited]);
+    let (kind, owner) = (kind(awaited_type), owner(stack, waiter));
+    let summary = addition(stack, waiter, &format!("the {kind} `{awaited_name}`"));
+
+    let variable = of_awaited.and_then(|it| it.variable.clone());
+    let context = match variable {
+        Some(_) => format!("Add to the options of {owner}:"),
+        // The variable's name is a guess, and two resources may share the name that it comes from.
+        None => format!("Among the options of {owner}, with your variable for the {kind}:"),
+    };
+    let variable = variable.unwrap_or_else(|| language.variable(awaited_name));
+    let mut option = if of_waiter.is_some_and(|it| it.has_options) {
+        language.entry(&variable, Awaited::of(awaited_type))
+    } else {
+        language.option(&variable, Awaited::of(awaited_type))
+    };
+    if stack.graph[waiter].kind == NodeKind::Component {
         option = option.replace("CustomResourceOptions", "ComponentResourceOptions");
     }
-    let comment = language.comment_start();
-    // The variable's name is a guess, and two resources may share the name that it comes from.
-    let context = format!(
-        "Among the options of {owner}, with your variable for the {}:",
-        kind(awaited_type)
-    );
-    let code = format!(
-        "{comment} {}\n{option}",
-        context.replace('`', "\"").replace('\n', " ")
-    );
-    (
-        summary,
-        Snippet {
-            language: language.fence(),
-            code,
-        },
-    )
+    let context = context.replace('`', "\"").replace('\n', " ");
+    let snippet = Snippet {
+        language: language.fence(),
+        code: format!("{} {context}\n{option}", language.comment_start()),
+    };
+    (summary, snippet)
 }

@@ -1,10 +1,12 @@
 //! Tells the components that the user wrote from those that come in a package, whose inside they
 //! cannot edit.
 
+use petgraph::visit::EdgeRef;
+
 use super::graph::ResourceGraph;
 use super::wire::Urn;
 use crate::model::object::Maker;
-use crate::model::{Node, NodeId, NodeKind, Stack};
+use crate::model::{Node, NodeId, NodeKind, Reason, Stack};
 
 /// Packages whose components are built by a plugin, which a preview may skip.
 const PLUGIN_PACKAGES: [&str; 3] = ["kubernetes:", "eks:", "awsx:"];
@@ -13,6 +15,28 @@ pub fn is_of_plugin(urn: &Urn<'_>) -> bool {
     PLUGIN_PACKAGES
         .iter()
         .any(|package| urn.resource_type.starts_with(package))
+}
+
+/// A component of a library or of the program's own may take its options anywhere, or drop them.
+pub fn takes_options(stack: &Stack, node: NodeId) -> bool {
+    let node = &stack.graph[node];
+    node.kind != NodeKind::Component || is_of_plugin(&Urn::parse(&node.address))
+}
+
+/// The components among the parents of a resource, from the inside out.
+pub fn components_around(stack: &Stack, node: NodeId) -> impl Iterator<Item = NodeId> {
+    let parent = |&node: &NodeId| {
+        let mut edges = stack.graph.edges(node);
+        Some(
+            edges
+                .find(|edge| edge.weight().reason == Reason::Parent)?
+                .target(),
+        )
+    };
+    std::iter::successors(parent(&node), parent).filter(|&it| {
+        let node = &stack.graph[it];
+        node.kind == NodeKind::Component && !Urn::parse(&node.address).is_root_stack()
+    })
 }
 
 /// The packaged component that makes a resource: the outermost, which is the one that the program

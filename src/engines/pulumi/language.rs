@@ -48,7 +48,11 @@ impl Language {
         let Some(Place::Line { path, .. }) = &node.place else {
             return None;
         };
-        Some(match Path::new(&**path).extension()?.to_str()? {
+        Self::of_file(Path::new(&**path))
+    }
+
+    pub fn of_file(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_str()? {
             "ts" | "mts" | "cts" | "tsx" | "js" | "mjs" | "cjs" => Self::TypeScript,
             "py" => Self::Python,
             "go" => Self::Go,
@@ -91,21 +95,13 @@ impl Language {
     /// The resource option that waits for what a variable holds.
     pub fn option(self, variable: &str, awaited: Awaited) -> String {
         match (self, awaited) {
-            (Self::TypeScript, Awaited::Itself) => format!("{{ dependsOn: [{variable}] }}"),
-            (Self::TypeScript, Awaited::Ready) => format!("{{ dependsOn: {variable}.ready }}"),
-            (Self::TypeScript, Awaited::Resources) => {
-                format!("{{ dependsOn: {variable}.resources.apply(all => Object.values(all)) }}")
+            (Self::TypeScript, _) => format!("{{ {} }}", self.entry(variable, awaited)),
+            (Self::Python, _) => {
+                format!(
+                    "opts=pulumi.ResourceOptions({})",
+                    self.entry(variable, awaited)
+                )
             }
-            (Self::Python, Awaited::Itself) => {
-                format!("opts=pulumi.ResourceOptions(depends_on=[{variable}])")
-            }
-            (Self::Python, Awaited::Ready) => {
-                format!("opts=pulumi.ResourceOptions(depends_on={variable}.ready)")
-            }
-            (Self::Python, Awaited::Resources) => format!(
-                "opts=pulumi.ResourceOptions(depends_on={variable}.resources\
-                 .apply(lambda found: list(found.values())))"
-            ),
             // Go's manifest components have their children by the time their constructor returns.
             (Self::Go, Awaited::Itself | Awaited::Resources) => {
                 format!("pulumi.DependsOn([]pulumi.Resource{{{variable}}})")
@@ -121,6 +117,30 @@ impl Language {
                 format!("CustomResourceOptions.builder().dependsOn({variable}).build()")
             }
             (Self::Yaml, _) => format!("options:\n  dependsOn:\n    - ${{{variable}}}"),
+        }
+    }
+
+    /// The same for a call that has options already.
+    pub fn entry(self, variable: &str, awaited: Awaited) -> String {
+        match self {
+            Self::TypeScript => format!("dependsOn: {}", self.dependency(variable, awaited)),
+            Self::Python => format!("depends_on={}", self.dependency(variable, awaited)),
+            Self::Yaml => format!("dependsOn:\n  - ${{{variable}}}"),
+            Self::Go | Self::CSharp | Self::Java => self.option(variable, awaited),
+        }
+    }
+
+    /// The option's value, in TypeScript or Python.
+    pub fn dependency(self, variable: &str, awaited: Awaited) -> String {
+        match (self, awaited) {
+            (_, Awaited::Itself) => format!("[{variable}]"),
+            (_, Awaited::Ready) => format!("{variable}.ready"),
+            (Self::Python, Awaited::Resources) => {
+                format!("{variable}.resources.apply(lambda found: list(found.values()))")
+            }
+            (_, Awaited::Resources) => {
+                format!("{variable}.resources.apply(all => Object.values(all))")
+            }
         }
     }
 

@@ -6,6 +6,7 @@ mod graph;
 mod language;
 mod objects;
 mod position;
+pub mod program;
 mod properties;
 mod providers;
 mod read;
@@ -14,6 +15,8 @@ mod signs;
 mod types;
 mod wire;
 
+pub use self::advice::{addition, awaited, in_program};
+pub use self::components::{components_around, takes_options};
 use crate::base::problem::Problem;
 use crate::engines::advice::MissingOrder;
 use crate::engines::mistake::Mistake;

@@ -3,12 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::graph::{self, MAX_PARENTS, Output, ResourceGraph, TooDeep};
-use super::language::Language;
 use super::position::{self, Positions};
 use super::properties::Properties;
 use super::resources::{self, Resource};
 use super::wire::{self, Config, File};
-use super::{PULUMI, components, objects, providers};
+use super::{PULUMI, components, objects, program, providers};
 use crate::base::problem::Problem;
 use crate::engines::{Reading, Workspace};
 use crate::lift::Lifter;
@@ -88,9 +87,8 @@ pub fn read(workspace: &Workspace, document: &Document) -> Result<Reading, Probl
         stack.plan.former.push(Instance::new(node, None, objects));
     }
     stack.symbols = symbols;
-    if let Some(language) = Language::of(&stack) {
-        stack.engine_data = Some(Box::new(language));
-    }
+    let located = program::locate(&workspace.sources, project, &mut stack);
+    stack.engine_data = Some(Box::new(located));
     Ok(Reading {
         stack: Some(stack),
         unread: Vec::from_iter(failure),
