@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::known::{Seriousness, former_keys, stored_key};
 use super::moves::Moves;
+use super::stacks::{in_any_stack, stack_of};
 use super::{configuration_files, notice, real_root, root_names, set_aside};
 use crate::base::error::reason;
 use crate::base::problem::Problem;
@@ -259,7 +260,8 @@ impl Baseline {
                 outcome.baselined += set_aside(audited, |stack, hazard| {
                     let keys = former_keys(stack, hazard, &moves);
                     let stored = |key| known.get(&self.relative(key, hazard.other_root(stack)));
-                    let Some(entries) = keys.into_iter().find_map(stored) else {
+                    let Some(entries) = keys.into_iter().flat_map(in_any_stack).find_map(stored)
+                    else {
                         return false;
                     };
                     for entry in entries {
@@ -278,7 +280,9 @@ impl Baseline {
         let mut by_root: FxHashMap<&str, Known<'_>> = FxHashMap::default();
         for entry in &self.entries {
             let known = by_root.entry(&entry.root).or_default();
-            known.entry(entry.key()).or_default().push(entry);
+            for key in in_any_stack(entry.key()) {
+                known.entry(key).or_default().push(entry);
+            }
         }
         by_root
     }
@@ -309,8 +313,13 @@ impl Baseline {
             }
         }
         let was_read = |root: &String| audited_roots.contains(root) || self.is_gone(root, scanned);
+        let graphs = outcome.audited.iter().map(|it| &it.stack.graph);
+        let stacks: FxHashSet<_> = graphs
+            .filter_map(|it| stack_of(&it.node_weights().next()?.address))
+            .collect();
         let is_checked = |entry: &&BaselineEntry| {
             outcome.extent.has_rule(&entry.rule)
+                && stack_of(&entry.dependent).is_none_or(|stack| stacks.contains(stack))
                 && !hidden.contains(entry)
                 && was_read(&entry.root)
                 && entry.prerequisite_root.as_ref().is_none_or(was_read)

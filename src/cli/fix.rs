@@ -29,6 +29,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
     if outcome.read_nothing() {
         return Err(Error::several(outcome.all_unread()));
     }
+    let unaudited = fix::Unaudited::of(&outcome, audit.fix);
     if outcome.patch.is_empty() {
         say("Nothing to change.");
     } else if arguments.write {
@@ -36,6 +37,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         let before = open_findings(&outcome, &session).len();
         session.reload(&outcome.patch)?;
         outcome = plan(&session, &audit)?;
+        unaudited.set_aside(&mut outcome);
         let repaired = before.saturating_sub(open_findings(&outcome, &session).len());
         say(&format!("Repaired {}.", counted(repaired, "pair")));
         say(APPLY_FIRST);
@@ -46,6 +48,9 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         terminal::print(&fix::diff(&session.workspace.sources, &outcome.patch))?;
         say("No file was changed; `--write` writes this patch.");
         say(APPLY_FIRST);
+    }
+    if !unaudited.is_empty() {
+        say(fix::NOT_AUDITED);
     }
     tell_what_is_left(&session, &outcome, &audit);
     terminal::errors(&outcome.all_unread());

@@ -28,6 +28,7 @@ mod interrupt;
 mod job;
 mod leads;
 mod planner;
+mod program;
 mod redundant;
 mod repository;
 mod risk;
@@ -41,6 +42,7 @@ mod write;
 
 pub use diff::diff;
 pub use interrupt::HeldSignals;
+pub use program::{NOT_AUDITED, Unaudited};
 pub use write::write;
 
 use crate::engines::Workspace;
@@ -61,4 +63,5 @@ pub fn plan(workspace: &Workspace, settings: &Settings, options: Options, outcom
     planner::plan(workspace, settings, options, outcome);
     units::plan(workspace, settings, options, outcome);
     redundant::plan(workspace, options, outcome);
+    program::plan(&workspace.sources, options, outcome);
 }

@@ -8,7 +8,8 @@ use super::wire::Verdict;
 use smol_str::SmolStr;
 
 use crate::Severity;
-use crate::base::source::{Place, Span};
+use crate::base::source::Place;
+use crate::engines::pulumi::urn_parts;
 use crate::finding::{Audited, Explanation, Fix, Hazard};
 use crate::model::{NodeId, NodeKind};
 
@@ -49,10 +50,11 @@ struct Fault {
     prerequisite: Option<Origin>,
 }
 
-/// A block's header, and which part of it is meant if it calls a module.
+/// Where a block is declared, and which part is meant if that makes several: a module's part, or
+/// the type of a Pulumi resource.
 #[derive(PartialEq, Eq, Hash)]
 struct Origin {
-    header: Span,
+    place: Place,
     part: Option<SmolStr>,
 }
 
@@ -93,17 +95,13 @@ impl<'a> TargetHazard<'a> {
 
     fn origin(self, node: NodeId) -> Option<Origin> {
         let graph = &self.audited.stack.graph;
-        let Place::Span(span) = place(graph, node)? else {
-            return None;
-        };
+        let place = place(graph, node)?.clone();
         let part = match &graph[node].kind {
             NodeKind::ModulePart { part, .. } => Some(part.label.clone()),
-            _ => None,
+            _ => urn_parts(&graph[node].address).map(|(own_type, _)| own_type.into()),
         };
-        Some(Origin {
-            header: *span,
-            part,
-        })
+        // A manifest's line may hold a whole list.
+        (matches!(place, Place::Span(_)) || part.is_some()).then_some(Origin { place, part })
     }
 
     fn shares_prerequisite(self, other: Self) -> bool {

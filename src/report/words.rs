@@ -220,7 +220,7 @@ pub fn reach(group: &Group) -> Option<String> {
     } else {
         (group.pairs > group.dependents.len()).then(|| {
             format!(
-                "The module is called more than once, so this stands for {}.",
+                "The same lines run more than once, so this stands for {}.",
                 count(group.pairs, "pair")
             )
         })

@@ -5,6 +5,7 @@
 
 mod literals;
 mod named;
+mod program;
 
 use std::ops::Range;
 
@@ -58,6 +59,8 @@ fn hunk(file: &SourceFile, replacements: &[Replacement<'_>]) -> Option<Hunk> {
     let part = file.line_range(first_line).start..file.line_range(last_line).end;
     let lines = if (first_line..=last_line).any(|line| file.line_range(line).len() > LONGEST_LINE) {
         vec![LONG_LINE_NOTE.to_owned()]
+    } else if program::is_program(file) {
+        program::changed_lines(file, replacements)?
     } else if file.outline().is_inside_literal(part.start) {
         vec![LITERAL_NOTE.to_owned()]
     } else {
@@ -80,6 +83,9 @@ fn hunk(file: &SourceFile, replacements: &[Replacement<'_>]) -> Option<Hunk> {
 }
 
 fn block_header(file: &SourceFile, offset: usize) -> Option<String> {
+    if program::is_program(file) {
+        return None;
+    }
     let brace = file.outline().brace_before(offset)?;
     let header = file
         .text
