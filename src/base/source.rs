@@ -349,10 +349,6 @@ impl Sources {
         self.known(&file.path).is_some_and(|it| it.id == file.id)
     }
 
-    pub fn is_overlaid(&self, file: &SourceFile) -> bool {
-        self.overlay.contains_key(&file.path)
-    }
-
     /// A real path as reports show it: relative to the working directory, with forward slashes.
     pub fn display(&self, real: &Path) -> String {
         let common = self

@@ -64,7 +64,7 @@ impl Root {
     pub fn load(workspace: &Workspace, directory: &Path) -> Self {
         Self {
             directory: directory.to_owned(),
-            config: Arc::new(files::load(workspace, directory)),
+            config: config::load_shared(workspace, directory),
             launch: None,
         }
     }

@@ -15,7 +15,7 @@ use crate::engines::terragrunt::Units;
 /// What the roots of a run find out once, by real paths.
 #[derive(Debug, Default)]
 pub struct Modules {
-    /// As they are on disk.
+    /// As they were last read: on disk, or with the edits of a trial.
     loaded: Mutex<FxHashMap<PathBuf, Arc<ModuleConfig>>>,
     generators: Mutex<FxHashMap<PathBuf, bool>>,
     pub(in crate::engines::terraform) listings: Listings,
@@ -43,7 +43,7 @@ impl Modules {
     }
 }
 
-/// As `load`, for a module that is called.
+/// As `load`, once for all the roots and environments that read the same files.
 pub fn load_shared(workspace: &Workspace, directory: &Path) -> Arc<ModuleConfig> {
     let modules = || {
         workspace
@@ -52,20 +52,18 @@ pub fn load_shared(workspace: &Workspace, directory: &Path) -> Arc<ModuleConfig>
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     };
-    let is_as_on_disk = |config: &Arc<ModuleConfig>| {
-        !config
+    let known = modules().get(directory).cloned();
+    if let Some(config) = known
+        && config
             .files
             .iter()
-            .any(|it| workspace.sources.is_overlaid(&it.source))
-    };
-    if let Some(config) = modules().get(directory)
-        && is_as_on_disk(config)
+            .all(|it| workspace.sources.is_current(&it.source))
     {
-        return config.clone();
+        return config;
     }
     let config = Arc::new(load(workspace, directory));
     // What may be read grows during a run.
-    if is_as_on_disk(&config) && config.unread.is_empty() {
+    if config.unread.is_empty() {
         modules().insert(directory.to_owned(), config.clone());
     }
     config
