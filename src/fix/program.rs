@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
 use super::diff::{by_file, edited};
-use super::generated::is_generated;
+use super::repository::Surroundings;
 use crate::Severity;
 use crate::base::source::{FileId, Place, Sources};
 use crate::engines::pulumi::program::{Program, Reference, Refusal};
@@ -74,6 +74,7 @@ pub fn plan(sources: &Sources, options: Options, outcome: &mut Outcome) {
     let mut programs = Programs {
         sources,
         parsed: FxHashMap::default(),
+        surroundings: Surroundings::default(),
     };
     let mut requests = Vec::new();
     for (index, audited) in outcome.audited.iter_mut().enumerate() {
@@ -153,6 +154,7 @@ fn describe(stack: &Stack, request: &Request, change: &Change, advice: &Fix) -> 
 
 struct Programs<'a> {
     sources: &'a Sources,
+    surroundings: Surroundings,
     /// `None` for a file that is not to be edited.
     parsed: FxHashMap<FileId, Option<Program>>,
 }
@@ -169,7 +171,8 @@ impl Programs<'_> {
         let parse = || {
             let file = self.sources.file(header.file);
             let is_compiled = file.text.contains("\n//# sourceMappingURL=");
-            Program::parse(file).filter(|it| !is_compiled && !is_generated(&it.file))
+            Program::parse(file)
+                .filter(|it| !is_compiled && !self.surroundings.is_generated(&it.file))
         };
         let program = self
             .parsed
