@@ -60,6 +60,12 @@ impl Launch {
         symbols.unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// Whether it is a plain root in all but name, whose variable files a pipeline may pass.
+    pub fn may_get_variable_files(&self) -> bool {
+        let is_value = |argument: &Argument| matches!(argument, Argument::Variable(..));
+        self.directory == self.home && !self.is_stand_in && self.arguments.iter().all(is_value)
+    }
+
     /// The laid-over file or directory that takes the place of a path in the module.
     pub fn replacement(&self, path: &Path) -> Option<PathBuf> {
         let upper = self.laid_over.as_ref()?;

@@ -99,9 +99,9 @@ impl Root {
         workspace: &Workspace,
         selection: Selection,
     ) -> environments::Environments {
-        let find = match self.launch {
-            Some(_) => environments::without_search,
-            None => environments::of,
+        let find = match &self.launch {
+            Some(launch) if !launch.may_get_variable_files() => environments::without_search,
+            _ => environments::of,
         };
         find(workspace, &self.directory, &self.config, selection)
     }

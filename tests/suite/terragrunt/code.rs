@@ -293,3 +293,32 @@ fn of_an_undecided_source_the_local_choice_is_audited() {
     assert_eq!(failing(&project, &[]), ["a"]);
     assert_eq!(gaps(&project), ["the `source` in a/terragrunt.hcl"]);
 }
+
+#[test]
+fn a_unit_that_runs_its_own_files_keeps_its_environments() {
+    let project = repository(&[
+        ("a/terragrunt.hcl", "inputs = { namespace = \"other\" }"),
+        ("a/main.tf", &[PROVIDER, RESOURCES, VARIABLE].concat()),
+        ("a/prod.tfvars", "namespace = \"shop\"\n"),
+    ]);
+    let report = project.json(&["a"]);
+    assert_eq!(report["findings"][0]["environments"][0], "a/prod.tfvars");
+}
+
+#[test]
+fn the_modules_that_a_source_calls_are_taken_from_the_cache() {
+    let call = "module \"m\" {\n  source = \"acme/app/kubernetes\"\n  namespace = \"shop\"\n}\n";
+    let project = repository(&[
+        ("modules/app/main.tf", call),
+        ("a/terragrunt.hcl", &unit("")),
+    ]);
+    assert_eq!(gaps(&project), ["module.m"]);
+    let downloads = "a/.terragrunt-cache/x/y/app/.terraform/modules";
+    let list = r#"{"Modules": [{"Key": "m", "Source": "acme/app/kubernetes", "Dir": ".terraform/modules/m"}]}"#;
+    project.write(format!("{downloads}/modules.json"), list);
+    project.write(
+        format!("{downloads}/m/main.tf"),
+        [RESOURCES, VARIABLE].concat(),
+    );
+    assert_eq!(failing(&project, &[]), ["a"]);
+}
