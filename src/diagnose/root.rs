@@ -157,6 +157,8 @@ impl<'a> Root<'a> {
             _ if fits_phase && has_symptom && is_vague => Rank::ErrorAlone,
             _ if fits_phase && is_telling => Rank::OrderAndTellingError,
             _ if fits_phase && has_symptom => Rank::OrderAndError,
+            // A team's own need has no known symptom, so any error may be it.
+            _ if fits_phase && !is_vague && rule.id == "required-order" => Rank::OrderAlone,
             _ if !is_deletion || !failed.is_deletion() || is_vague => return None,
             _ => match failed.causes.telling().next() {
                 Some(telling) => {

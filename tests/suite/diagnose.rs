@@ -154,6 +154,8 @@ fn terragrunt_units_are_told_apart() {
         helm_release.balancer: Destruction complete after 1s\n";
     let (start, end) = STUCK.split_at(STUCK.find("│ exists").unwrap());
     let log = prefixed("prod", start) + &prefixed("dev", fine) + &prefixed("prod", end);
+    let log =
+        log + "09:00:01.000 ERROR  error occurred:\n  │ Error: Ingress (shop/web) still exists\n";
     let project = Project::new(&[
         ("live/dev/main.tf", INGRESS),
         ("live/prod/main.tf", INGRESS),
@@ -162,6 +164,7 @@ fn terragrunt_units_are_told_apart() {
     assert!(answer.starts_with(FINALIZER), "{answer}");
     assert!(answer.contains("Getting out in live/prod") && !answer.contains("live/dev"));
     assert_eq!(commands(&answer)[2], "terragrunt destroy");
+    assert!(!answer.contains("No finding explains"), "{answer}");
 }
 
 #[test]
@@ -224,6 +227,19 @@ fn a_lost_race_on_a_first_apply_is_found() {
     assert_eq!(
         commands(&answer)[0],
         "terraform apply -target=kubernetes_namespace_v1.shop"
+    );
+}
+
+#[test]
+fn any_error_may_come_from_an_order_that_the_team_requires() {
+    let config = "[[required-order]]\ndependent = \"kubernetes_config_map_v1.*\"\n\
+        prerequisite = \"helm_release.balancer\"\nreason = \"It reads them.\"\n";
+    let log = failed_apply("eu", "helm_release.balancer: Creating...\n", "anything");
+    let project = Project::new(&[("main.tf", INGRESS), ("graph-audit.toml", config)]);
+    let answer = project.pipe(log.as_bytes(), &["diagnose", "-"]).stdout;
+    assert!(
+        answer.starts_with("possible cause[required-order]"),
+        "{answer}"
     );
 }
 

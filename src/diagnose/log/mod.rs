@@ -245,6 +245,11 @@ impl Reader {
     }
 
     fn finish(mut self) -> Log {
+        // Terragrunt ends with the errors of all units once more, and names no unit on those lines.
+        let has_unit = |error: &LoggedError| !error.unit.is_empty();
+        if self.log.tool == Tool::Terragrunt && self.log.errors.iter().any(has_unit) {
+            self.runs.remove("");
+        }
         for run in std::mem::take(&mut self.runs).values() {
             self.end_run(run);
         }
