@@ -93,7 +93,7 @@ fn near_misses<'a>(name: &str, addresses: Vec<&'a str>) -> Vec<&'a str> {
 
 fn unknown(name: &str, near_misses: Vec<&str>) -> Error {
     let help = if near_misses.is_empty() {
-        "`graph-audit graph --format json` lists the addresses".to_owned()
+        "the command `graph` lists the addresses of the same input".to_owned()
     } else {
         format!("did you mean {}?", listed(near_misses))
     };

@@ -88,7 +88,7 @@ impl From<io::Error> for Mistake {
 }
 
 /// A path as it can be pasted into a shell.
-fn shell_word(path: &str) -> String {
+pub fn shell_word(path: &str) -> String {
     if path == STANDARD_INPUT {
         return "FILE".to_owned();
     }

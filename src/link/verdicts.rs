@@ -257,7 +257,6 @@ impl<'a> Judge<'a> {
             path: self.estate.roots[offer.root.index()].path.clone(),
         };
         let explanation = Explanation {
-            subject: format!("{} (in `{other}`)", need.explanation.subject),
             only_a_race_fails: need.if_reversed == IfReversed::Harmless,
             ..(*need.explanation).clone().with_remark(Some(&remark))
         };

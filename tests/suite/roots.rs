@@ -423,7 +423,10 @@ fn every_format_names_the_other_root() {
             .replace(['\\', '`'], "")
             .replace("<code>", "")
             .replace("</code>", "");
-        assert!(plain.contains("(in apps)"), "{format}:\n{report}");
+        assert!(
+            plain.contains("kubernetes_namespace_v1.shop in apps"),
+            "{format}:\n{report}"
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::order::{Order, Wish};
@@ -77,27 +77,26 @@ pub fn plan(workspace: &Workspace, settings: &Settings, options: Options, outcom
         .filter_map(|(unit, paths)| Some((unit, editor.add(files.get(&unit)?, paths)?)))
         .collect();
 
-    let mut shared: FxHashMap<_, Arc<Fix>> = FxHashMap::default();
-    let mut fixes = Vec::new();
+    let mut alike: IndexMap<_, Vec<_>> = IndexMap::new();
     for request in &requests {
-        let fix = shared
-            .entry((request.wish, request.is_race()))
-            .or_insert_with(|| {
-                Arc::new(match order.support(request.wish, request.is_race()) {
-                    Some(edges) if edges.iter().all(|it| additions.contains_key(&it.later)) => {
-                        editor.fix(request.wish, &edges, &additions)
-                    }
-                    None if files.contains_key(&request.wish.later) => {
-                        advice(CYCLE.to_owned(), None)
-                    }
-                    _ => editor.by_hand(request.wish),
-                })
-            });
-        fixes.push((
-            request.reading,
-            readings[request.reading].key(request.hazard),
-            fix.clone(),
-        ));
+        let key = (request.reading, request.wish, request.is_race());
+        alike.entry(key).or_default().push(request.hazard);
+    }
+    let mut fixes = Vec::new();
+    for ((reading, wish, is_race), hazards) in alike {
+        let fix = Arc::new(match order.support(wish, is_race) {
+            Some(edges) if edges.iter().all(|it| additions.contains_key(&it.later)) => {
+                let ends = |hazard: &&Hazard| Some((hazard.dependent, hazard.prerequisite?));
+                Fix {
+                    edges: hazards.iter().filter_map(ends).collect(),
+                    ..editor.fix(wish, &edges, &additions)
+                }
+            }
+            None if files.contains_key(&wish.later) => advice(CYCLE.to_owned(), None),
+            _ => editor.by_hand(wish),
+        });
+        let keys = hazards.iter().map(|hazard| readings[reading].key(hazard));
+        fixes.extend(keys.map(|key| (reading, key, fix.clone())));
     }
     for (reading, key, fix) in fixes {
         outcome.audited[reading].fixes.insert(key, fix);

@@ -15,6 +15,7 @@ use super::Root;
 use super::config::files;
 use super::tree::{Planned, Tree, local_source};
 use crate::base::problem::Problem;
+use crate::engines::mistake::shell_word;
 use crate::engines::{Workspace, terragrunt};
 use crate::model::coverage::Coverage;
 use crate::model::{Gap, GapKind};
@@ -219,7 +220,7 @@ fn nothing_in(workspace: &Workspace, directory: &Path, scan: &Scan) -> Problem {
     if let Some(ignored) = scan.ignored.keys().next() {
         let help = format!(
             "name the directory to audit it: `graph-audit {}`",
-            workspace.sources.display(ignored)
+            shell_word(&workspace.sources.display(ignored))
         );
         return Problem::about(
             &name,
