@@ -73,7 +73,7 @@ pub struct RemovedEdge {
     pub to: NodeId,
     /// The supplier that it led to.
     pub supplier: NodeId,
-    /// As it was written.
+    /// As it was written, up to any index.
     pub entry: String,
 }
 

@@ -5,13 +5,15 @@
 //! `create_before_destroy` waits for inherits the setting. Each such side effect covers everything
 //! that some nodes lead to. A safe edge brings no further resource under one.
 
+use petgraph::Direction::Incoming;
+use petgraph::graph::EdgeReference;
 use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::risk::Risk;
 use crate::graph::Reach;
-use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reason, Stack};
+use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reads, Reason, Stack};
 
 /// One bit for each effect of a batch.
 type Bits = u64;
@@ -39,6 +41,8 @@ impl Extents {
     pub fn widened_since(&self, before: &Self) -> Option<Risk> {
         let old_size = |risk: &Risk| match before.0.binary_search_by(|(other, _)| other.cmp(risk)) {
             Ok(index) => before.0[index].1,
+            // A module that only the patch reads whole has no value that could change.
+            Err(_) if matches!(risk, Risk::ChangesWholeModule(_)) => usize::MAX,
             Err(_) => 0,
         };
         self.0
@@ -111,8 +115,32 @@ impl<'a> Exposure<'a> {
                 ));
             }
         }
+        extents.extend(self.modules_read_whole());
         extents.sort();
         Extents(extents)
+    }
+
+    /// Each with the number of its outputs, which all stand in that value.
+    fn modules_read_whole(&self) -> impl Iterator<Item = (Risk, usize)> {
+        let graph = &self.stack.graph;
+        let is_read = |edge: EdgeReference<'_, Edge>| {
+            edge.weight().reason == Reason::Reference
+                || edge.weight().reads != Reads::Nothing
+                    && edge.weight().reason == Reason::DependsOn
+        };
+        let is_read_whole = move |&call: &NodeId| {
+            graph[call].kind == NodeKind::Module
+                && graph.edges_directed(call, Incoming).any(is_read)
+        };
+        graph.node_indices().filter(is_read_whole).map(|call| {
+            let outputs = graph
+                .neighbors(call)
+                .filter(|&it| graph[it].kind == NodeKind::Output);
+            (
+                Risk::ChangesWholeModule(graph[call].address.clone()),
+                outputs.count(),
+            )
+        })
     }
 
     /// For each node, the effects that cover it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::routes::Route;
+use super::splice::{Action, Change, Declaration};
 use crate::model::{NodeId, NodeKind, Stack};
 
 /// How many prerequisites one fix explains.
@@ -23,10 +24,11 @@ pub fn sentences(stack: &Stack, links: &[&Route], served: &BTreeSet<Served>) -> 
         }
         _ => format!("`{}`", stack.graph[node].address),
     };
+    let adds_output = |change: &Change| matches!(&change.action, Action::Declare(it) if !matches!(it, Declaration::Variable { .. }));
     let is_named = |node: NodeId| {
         links
             .iter()
-            .any(|link| link.to == node && link.changes.len() == 1)
+            .any(|link| link.to == node && !link.changes.iter().any(adds_output))
     };
     let sentence = |it: &Served| {
         let (prerequisite, supplier) = (name(it.prerequisite), name(it.supplier));

@@ -22,6 +22,8 @@ pub enum Risk {
     /// As `SpreadsCreateBeforeDestroy`, if this module, whose files are not at hand, uses the
     /// setting.
     MaySpreadFrom(Arc<str>),
+    /// A value holds all outputs of this module, and would hold the new one too.
+    ChangesWholeModule(Arc<str>),
     /// This root holds the edited file, and cannot be read whole.
     UncheckedRoot(String),
     /// The search for the roots that hold the edited file did not finish in this directory.
@@ -74,6 +76,9 @@ impl Risk {
                 "`{module}` is not downloaded, and waits for what is edited. If it uses \
                  `create_before_destroy`, the prerequisite would inherit that. {DOWNLOAD}"
             ),
+            Self::ChangesWholeModule(module) => {
+                format!("`{module}` is read as a whole, so a new output changes that value.")
+            }
             Self::UncheckedRoot(root) => format!(
                 "The root `{root}` may hold the edited file and cannot be read whole, so the \
                  edit is not checked there. Audit that root, and correct what it reports."

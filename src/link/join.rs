@@ -5,9 +5,11 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Estate;
+use super::outputs::ANY_OUTPUT;
 use crate::finding::{
     Audited, Key, Mark, Offer, Offered, OutputOf, OutputSubject, SharedName, Sought, Summary, Want,
 };
+use crate::graph::Reach;
 use crate::model::NodeId;
 use crate::model::object::{KindPattern, Selector};
 use crate::model::resource::role;
@@ -150,12 +152,20 @@ impl<'a> Join<'a> {
     }
 
     fn unite_scopes(&mut self) {
-        let ambiguous = self.marks_of_several_clusters();
+        let builders = self.builders();
+        let mut to_pick = Vec::new();
         let mut first_with: FxHashMap<&Mark, usize> = FxHashMap::default();
         let mut same = Vec::new();
         for member in &self.members {
             for (scope, element) in member.summary.scopes.iter().zip(member.first_scope..) {
-                for mark in scope.marks.iter().filter(|it| !ambiguous.contains(it)) {
+                for mark in &scope.marks {
+                    // Staging and production may each build a cluster called `main`.
+                    if let Some(several) = builders.get(mark).filter(|it| it.len() > 1) {
+                        if !scope.is_built_here && several.len() <= MAX_SUPPLIERS {
+                            to_pick.push(((member.root, element), several));
+                        }
+                        continue;
+                    }
                     same.push((element, *first_with.entry(mark).or_insert(element)));
                     if let Mark::Output(output) = mark
                         && let Some((owner, OutputSubject::Cluster(scope))) = self.subject(output)
@@ -163,6 +173,22 @@ impl<'a> Join<'a> {
                         same.push((element, self.members[owner].first_scope + scope));
                     }
                 }
+            }
+        }
+        let pairs = to_pick.iter().flat_map(|&((reader, _), several)| {
+            several.iter().map(move |&(builder, _)| (reader, builder))
+        });
+        let pairs: Vec<_> = pairs.collect();
+        let mut follows = Reach::new(&self.estate.graph, |_| true)
+            .answer(&pairs)
+            .into_iter();
+        for ((_, element), several) in to_pick {
+            let followed = several
+                .iter()
+                .zip(follows.by_ref())
+                .filter(|&(_, follows)| follows);
+            if let [(&(_, built), _)] = Vec::from_iter(followed)[..] {
+                same.push((element, built));
             }
         }
         for (a, b) in same {
@@ -180,14 +206,21 @@ impl<'a> Join<'a> {
         built
     }
 
-    /// Staging and production may each build a cluster called `main`.
-    fn marks_of_several_clusters(&self) -> FxHashSet<&'a Mark> {
-        let scopes = self.members.iter().flat_map(|it| &it.summary.scopes);
-        let marks = scopes
-            .filter(|it| it.is_built_here)
-            .flat_map(|it| &it.marks);
-        let mut seen = FxHashSet::default();
-        marks.filter(|&mark| !seen.insert(mark)).collect()
+    /// For each mark, the roots that build a cluster with it, and the elements of those clusters.
+    fn builders(&self) -> FxHashMap<&'a Mark, Vec<(NodeId, usize)>> {
+        let mut builders: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for member in &self.members {
+            let scopes = member.summary.scopes.iter().zip(member.first_scope..);
+            for (scope, element) in scopes.filter(|(scope, _)| scope.is_built_here) {
+                for mark in &scope.marks {
+                    builders
+                        .entry(mark)
+                        .or_default()
+                        .push((member.root, element));
+                }
+            }
+        }
+        builders
     }
 
     /// The member that has an output, and what that stands for. `None` where its root has several
@@ -195,7 +228,8 @@ impl<'a> Join<'a> {
     fn subject(&self, output: &OutputOf) -> Option<(usize, &'a OutputSubject)> {
         let name = output.path.split(['.', '[']).next()?;
         let root = self.estate.owner(&output.state)?;
-        match self.outputs.get(&(root, name))?[..] {
+        let named = |name| self.outputs.get(&(root, name));
+        match named(name).or_else(|| named(ANY_OUTPUT))?[..] {
             [only] => Some(only),
             _ => None,
         }

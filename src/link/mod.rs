@@ -9,6 +9,7 @@ mod names;
 mod outputs;
 mod paths;
 mod scopes;
+mod stages;
 mod states;
 mod summarise;
 mod verdicts;

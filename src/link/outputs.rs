@@ -15,6 +15,9 @@ use crate::scope::Item;
 /// An output that is put together from more is no single thing.
 const MAX_VISITED: usize = 64;
 
+/// Stands for every output of a root.
+pub const ANY_OUTPUT: &str = "*";
+
 pub fn subjects(scopes: &Scopes<'_>) -> Vec<(SmolStr, OutputSubject)> {
     let sharing = scopes.sharing();
     if !sharing.clusters && !sharing.clouds {
@@ -34,6 +37,15 @@ pub fn subjects(scopes: &Scopes<'_>) -> Vec<(SmolStr, OutputSubject)> {
         if let Some(subject) = subject(scopes, &items, sources.len()) {
             subjects.push((node.address.trim_start_matches("output.").into(), subject));
         }
+    }
+    // A unit whose source is not downloaded has that module's outputs, and declares none.
+    let has_outputs = stack
+        .graph
+        .node_weights()
+        .any(|it| it.kind == NodeKind::Output && it.module == ModuleId::default());
+    if stack.states.unit.is_some() && !has_outputs {
+        let clusters: Vec<_> = scopes.scope.links.all(role::CLUSTER).collect();
+        subjects.extend(subject(scopes, &clusters, 0).map(|it| (ANY_OUTPUT.into(), it)));
     }
     subjects
 }
@@ -85,7 +97,10 @@ fn sources(stack: &Stack, output: NodeId) -> Option<Vec<NodeId>> {
     while let Some(node) = todo.pop() {
         for edge in stack.graph.edges(node) {
             let target = edge.target();
-            if edge.weight().reason != Reason::Reference || !seen.insert(target) {
+            // The outputs of a known module that is not downloaded lead to its parts.
+            let is_part = matches!(stack.graph[target].kind, NodeKind::ModulePart { .. });
+            let is_read = edge.weight().reason == Reason::Reference || is_part;
+            if !is_read || edge.weight().gap.is_some() || !seen.insert(target) {
                 continue;
             }
             if seen.len() > MAX_VISITED {

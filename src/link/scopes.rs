@@ -17,6 +17,8 @@ type Cloud<'a> = Item<'a, Resource>;
 
 /// Where a pod finds the API of whichever cluster it runs in.
 const OWN_CLUSTER: &str = "kubernetes.default";
+const AWS: &str = "aws";
+const GOOGLE: &str = "google";
 const RESOURCE_GROUP: &str = "resource_group_name";
 
 #[derive(PartialEq, Eq, Hash)]
@@ -82,15 +84,11 @@ impl<'a> Scopes<'a> {
 
     /// The cloud's name, then what chooses the account in it.
     pub(super) fn account(&self, item: Cloud<'a>, project: Option<&Name>) -> Option<Vec<Name>> {
-        let cloud = provider_of(&item.type_name);
-        let settings = self.provider(item).map(|provider| &provider.settings);
-        let mut stated: Vec<Name> = if cloud == "google" {
-            let own = || item.name_at(attribute::PROJECT);
-            let project = project.cloned().or_else(own);
-            vec![last_name(&project.or_else(|| settings?.project.clone())?)]
-        } else {
-            settings?.account.iter().cloned().collect::<Option<_>>()?
-        };
+        let cloud = self.cloud_of(item)?;
+        let mut stated: Vec<Name> = self
+            .stated_account(item, project)
+            .into_iter()
+            .collect::<Option<_>>()?;
         // Several roles and profiles may lead into one account, so its number decides.
         if let Some(number) = stated.iter().find_map(account_number) {
             stated = vec![number];
@@ -100,6 +98,33 @@ impl<'a> Scopes<'a> {
         }
         let shared = stated.iter().map(|name| self.names.text(name));
         [Some(cloud.into())].into_iter().chain(shared).collect()
+    }
+
+    /// A part of an unread module may have no type.
+    fn cloud_of(&self, item: Cloud<'a>) -> Option<&'a str> {
+        match item.object.type_name.as_str() {
+            "" if item.plays(role::API_ENABLER) => Some(GOOGLE),
+            "" => Some(self.provider(item)?.kind.trim_end_matches("-beta")),
+            type_name => Some(provider_of(type_name)),
+        }
+    }
+
+    /// Empty if only the environment chooses it. `None` is a setting that cannot be compared.
+    fn stated_account(&self, item: Cloud<'a>, project: Option<&Name>) -> Vec<Option<Name>> {
+        let settings = self.provider(item).map(|provider| &provider.settings);
+        if self.cloud_of(item) == Some(GOOGLE) {
+            let project = project
+                .cloned()
+                .or_else(|| item.name_at(attribute::PROJECT));
+            let project = project.or_else(|| settings?.project.clone());
+            return project.iter().map(|it| Some(last_name(it))).collect();
+        }
+        let mut stated = settings.map(|it| it.account.clone()).unwrap_or_default();
+        if self.cloud_of(item) == Some(AWS) {
+            let unit = self.scope.stack.states.unit.iter();
+            stated.extend(unit.filter_map(|it| it.iam_role.clone()).map(Some));
+        }
+        stated
     }
 
     fn mark(&mut self, cluster: ClusterId, marks: impl IntoIterator<Item = Mark>) {
@@ -187,10 +212,8 @@ impl<'a> Scopes<'a> {
             return Some(Mark::Output(output));
         }
         let settings = self.provider(item).map(|provider| &provider.settings);
-        let states_account = item.has(attribute::PROJECT)
-            || settings.is_some_and(|it| !it.account.is_empty() || it.project.is_some());
         let mut parts = vec![self.names.text(name)?];
-        if states_account {
+        if !self.stated_account(item, None).is_empty() {
             parts.extend(self.account(item, None)?);
         }
         let region = settings.and_then(|it| it.region.clone());

@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Estate;
 use super::join::{Match, Placed};
 use super::paths::nearness;
+use super::stages;
 use crate::Severity;
 use crate::finding::{
     Audited, Explanation, FindingKey, Hazard, IfReversed, Offer, Remedy, Standing, Verdict, Want,
@@ -176,9 +177,11 @@ impl<'a> Judge<'a> {
                 && (order == Order::Before
                     || !self.is_of_another_environment(want.root, offer.root))
         });
+        let name = |root: NodeId| &*self.estate.graph[root].address;
         candidates.min_by_key(|&(offer, order)| {
             (
                 Reverse(self.nearness(want.root, offer.root)),
+                Reverse(stages::shared_words(name(want.root), name(offer.root))),
                 order == Order::Before,
             )
         })
@@ -198,7 +201,10 @@ impl<'a> Judge<'a> {
             let mut twins = self.namesakes.get(&name).into_iter().flatten();
             twins.any(|&twin| twin != other && self.nearness(twin, other) > between)
         };
-        has_nearer_twin(supplier, dependent) || has_nearer_twin(dependent, supplier)
+        let name = |root: NodeId| &*self.estate.graph[root].address;
+        stages::differ(name(dependent), name(supplier))
+            || has_nearer_twin(supplier, dependent)
+            || has_nearer_twin(dependent, supplier)
     }
 
     fn crossing(

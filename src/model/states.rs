@@ -26,6 +26,8 @@ pub struct Unit {
     pub after: Vec<UnitEdge>,
     /// A path in one of those blocks is not known, so it may follow any unit.
     pub has_unknown_edge: bool,
+    /// The AWS role that Terragrunt assumes before it runs Terraform.
+    pub iam_role: Option<super::Name>,
     /// Its `remote_state`, as a map with `backend` and `config`. `Null` if it has none.
     pub remote_state: Value,
 }

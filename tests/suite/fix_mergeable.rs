@@ -1,7 +1,7 @@
 //! Of the safe edits, the patch holds the one that a person would write.
 
 use crate::fix_support::{
-    CURRENT, NAMESPACE, assert_patch_with, assert_repair, first_fix, unpatched,
+    COUNTED_NAMESPACE, CURRENT, NAMESPACE, assert_patch_with, assert_repair, first_fix, unpatched,
 };
 
 fn keyed(namespaces: &str, releases: &str, name: &str, repair: &str) -> String {
@@ -160,4 +160,37 @@ resource "helm_release" "web" {
     );
     project.run(&["fix", "--write", "--since", "HEAD"]);
     assert_eq!(project.read("main.tf"), whole);
+}
+
+#[test]
+fn a_restored_entry_loses_an_index_that_may_be_gone() {
+    let release = "resource \"helm_release\" \"web\" {\n  namespace = \"shop\"\n}\n";
+    let waiting = release.replace("}\n", "  depends_on = [kubernetes_namespace.shop[0]]\n}\n");
+    let project = unpatched(&[
+        CURRENT,
+        ("namespace.tf", COUNTED_NAMESPACE),
+        ("main.tf", &waiting),
+    ]);
+    project.commit();
+    project.write("namespace.tf", NAMESPACE);
+    project.write("main.tf", release);
+    let patch = project.run(&["fix", "--since", "HEAD"]).stdout;
+    assert!(
+        patch.contains("+  depends_on = [kubernetes_namespace.shop]\n"),
+        "{patch}"
+    );
+}
+
+#[test]
+fn a_module_that_any_root_reads_whole_gets_no_new_output() {
+    let call = "module \"space\" { source = \"../space\" }\n";
+    let release = FIXED_RELEASE.replace("}\n", "+\n+  depends_on = [module.space]\n}\n");
+    assert_repair(&[
+        ("space/main.tf", NAMESPACE),
+        ("one/main.tf", &format!("{}{call}{release}", CURRENT.1)),
+        (
+            "two/main.tf",
+            &format!("{call}output \"all\" {{ value = jsonencode(module.space) }}\n"),
+        ),
+    ]);
 }

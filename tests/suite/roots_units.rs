@@ -173,3 +173,133 @@ fn what_was_stored_for_a_module_covers_its_units() {
     );
     assert_eq!(project.findings(&[]), [""; 0]);
 }
+
+/// Each unit has its `terragrunt.hcl` and its `main.tf`.
+fn units(units: &[(&str, &str, &str)]) -> Project {
+    let project = Project::new(&[]);
+    for (name, settings, code) in units {
+        project.write(format!("{name}/terragrunt.hcl"), settings);
+        project.write(format!("{name}/main.tf"), code);
+    }
+    project
+}
+
+#[test]
+fn the_names_of_units_keep_environments_apart() {
+    let (makes, uses) = (code(&["shop"], &[]), code(&[], &["shop"]));
+    let project = units(&[
+        ("addons-prod", "", &makes),
+        ("shop-staging", "", &uses),
+        ("addons-blue", "", &makes),
+        ("addons-green", "", &makes),
+        ("shop-green", "", &uses),
+    ]);
+    let found = crossings(&project, &["addons-blue", "addons-green", "shop-green"]);
+    assert_eq!(found, ["warning namespace shop-green -> addons-green"]);
+    assert_eq!(
+        crossings(&project, &["addons-prod", "shop-staging"]),
+        [""; 0]
+    );
+}
+
+/// As `code`, in the cluster that `var.cluster` names.
+fn in_named_cluster(makes: &[&str], uses: &[&str]) -> String {
+    let lookup =
+        "variable \"cluster\" {}\ndata \"aws_eks_cluster\" \"it\" { name = var.cluster }\n";
+    let host = "host = data.aws_eks_cluster.it.endpoint";
+    code(makes, uses).replace("config_context = \"prod\"", host) + lookup
+}
+
+#[test]
+fn the_role_that_terragrunt_assumes_says_which_account() {
+    let with = |account: &str| {
+        let role = |account| {
+            format!(
+                "iam_role = \"arn:aws:iam::{account}:role/ci\"\ninputs = {{ cluster = \"main\" }}\n"
+            )
+        };
+        let project = units(&[
+            (
+                "base",
+                &role("111111111111"),
+                &in_named_cluster(&["shop"], &[]),
+            ),
+            ("apps", &role(account), &in_named_cluster(&[], &["shop"])),
+        ]);
+        crossings(&project, &[]).len()
+    };
+    assert_eq!((with("111111111111"), with("222222222222")), (1, 0));
+}
+
+fn reading(output: &str) -> String {
+    format!(
+        "dependency \"it\" {{ config_path = \"../cluster\" }}\ninputs = {{ cluster = dependency.it.outputs.{output} }}\n"
+    )
+}
+
+#[test]
+fn of_two_clusters_with_one_name_a_unit_is_in_the_one_that_it_follows() {
+    let cluster = "resource \"aws_eks_cluster\" \"it\" { name = \"main\" }\noutput \"name\" { value = aws_eks_cluster.it.name }\n";
+    let project = units(&[
+        ("one/cluster", "", cluster),
+        (
+            "one/base",
+            &reading("name"),
+            &in_named_cluster(&["shop"], &[]),
+        ),
+        (
+            "one/apps",
+            &reading("name"),
+            &in_named_cluster(&[], &["shop"]),
+        ),
+        ("two/cluster", "", cluster),
+        (
+            "two/web",
+            &reading("name"),
+            &in_named_cluster(&[], &["shop"]),
+        ),
+    ]);
+    assert_eq!(
+        crossings(&project, &[]),
+        ["warning namespace one/apps -> one/base"]
+    );
+}
+
+#[test]
+fn the_outputs_of_a_known_module_lead_to_its_cluster() {
+    let by_endpoint = code(&["shop"], &[])
+        .replace("config_context = \"prod\"", "host = var.cluster")
+        + "variable \"cluster\" {}\n";
+    let wrapper = "module \"eks\" {\n  source = \"terraform-aws-modules/eks/aws\"\n  version = \"20.8.0\"\n}\n\
+        output \"cluster_name\" { value = module.eks.cluster_name }\n\
+        output \"cluster_endpoint\" { value = module.eks.cluster_endpoint }\n";
+    let source = "terraform { source = \"tfr:///terraform-aws-modules/eks/aws?version=20.8.0\" }\n";
+    for (settings, cluster) in [("", wrapper), (source, "")] {
+        let project = units(&[
+            ("cluster", settings, cluster),
+            ("base", &reading("cluster_endpoint"), &by_endpoint),
+            (
+                "apps",
+                &reading("cluster_name"),
+                &in_named_cluster(&[], &["shop"]),
+            ),
+        ]);
+        assert_eq!(
+            crossings(&project, &[]),
+            ["warning namespace apps -> base"],
+            "{settings}"
+        );
+    }
+}
+
+#[test]
+fn a_known_module_enables_apis_for_other_units() {
+    let apis = "module \"apis\" {\n  source = \"terraform-google-modules/project-factory/google//modules/project_services\"\n  \
+        project_id = \"shop\"\n  activate_apis = [\"compute.googleapis.com\"]\n}\n";
+    let network = "resource \"google_compute_network\" \"main\" {\n  project = \"shop\"\n  name = \"main\"\n}\n";
+    let project = units(&[("apis", "", apis), ("network", "", network)]);
+    assert_eq!(
+        crossings(&project, &[]),
+        ["warning cloud-api network -> apis"]
+    );
+}

@@ -131,11 +131,13 @@ impl<'a> Change<'a> {
                 && self.now.graph[node].address == self.old.graph[old_target].address
         };
         let file = self.old_sources.file(span.file);
+        // The instance that it picked may be gone, and the edge leads to the whole block anyway.
+        let entry = file.slice(span).trim_matches('"').split('[').next()?;
         Some(RemovedEdge {
             from: lost.from,
             to: self.now.graph.node_indices().find(is_target)?,
             supplier: lost.supplier,
-            entry: file.slice(span).trim_matches('"').to_owned(),
+            entry: entry.to_owned(),
         })
     }
 

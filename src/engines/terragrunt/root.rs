@@ -128,6 +128,7 @@ pub fn assemble(
             is_generated: site.block.is_some(),
             after: edges.after,
             has_unknown_edge: edges.has_unknown,
+            iam_role: config.get("iam_role").to_name().filter(|it| !it.is("")),
             remote_state: config.get("remote_state").clone(),
         },
         gives_outputs: workspace.modules.units.is_followed(&site.directory),

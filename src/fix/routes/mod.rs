@@ -189,6 +189,11 @@ impl<'a> Router<'a> {
             ),
             _ => return None,
         };
+        // An output of a call that now repeats cannot be named.
+        let call = self.code.stack.module(self.code.home(edge.to)).call;
+        if *self.kind(edge.to) == NodeKind::Output && !self.code.is_single_call(call?) {
+            return None;
+        }
         let reference = Reference {
             address: edge.entry.clone(),
             owner: edge.entry.clone(),
