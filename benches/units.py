@@ -76,7 +76,7 @@ def unit(module: str, environment: str, after: list[str]) -> str:
 
 
 def write(directory: Path, count: int) -> int:
-    """Writes `count` units, and returns the number of hazards. In each environment, one does not wait for the platform."""
+    """Writes `count` units, and returns the number of hazards. One in each environment lacks a dependency."""
     modules = {"cluster": CLUSTER, "platform": roots.namespace("shared")}
     modules |= {f"service_{number}": service(number) for number in range(SERVICE_MODULES)}
     files = {"live/root.hcl": ROOT}
