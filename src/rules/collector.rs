@@ -46,6 +46,11 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Adds to what other rules have found.
+    pub fn adding_to(self, output: RuleOutput<'a>) -> Self {
+        Self { output, ..self }
+    }
+
     pub fn rule(&self) -> &'static Rule {
         self.rule
     }
