@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::arguments::FixArguments;
 use super::terminal::{self, say};
 use super::{Status, leave_to_exit, progress};
 use crate::base::source::Sources;
-use crate::finding::{Applicability, Edit, Fix, Outcome, is_undetermined};
+use crate::finding::{Advice, Applicability, Edit, Fix, Outcome, Remedy, is_undetermined};
 use crate::fix::{self, HeldSignals};
 use crate::pipeline::Session;
 use crate::report::counted;
@@ -30,6 +32,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         return Err(Error::several(outcome.all_unread()));
     }
     let unaudited = fix::Unaudited::of(&outcome, audit.fix);
+    let adds_order = adds_order(&outcome);
     if outcome.patch.is_empty() {
         say("Nothing to change.");
     } else if arguments.write {
@@ -40,14 +43,18 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         unaudited.set_aside(&mut outcome);
         let repaired = before.saturating_sub(open_findings(&outcome, &session).len());
         say(&format!("Repaired {}.", counted(repaired, "pair")));
-        say(APPLY_FIRST);
+        if adds_order {
+            say(APPLY_FIRST);
+        }
         if !outcome.patch.is_empty() {
             say("Left: edits that became possible only now; run the same command again.");
         }
     } else {
         terminal::print(&fix::diff(&session.workspace.sources, &outcome.patch))?;
         say("No file was changed; `--write` writes this patch.");
-        say(APPLY_FIRST);
+        if adds_order {
+            say(APPLY_FIRST);
+        }
     }
     if !unaudited.is_empty() {
         say(fix::NOT_AUDITED);
@@ -57,6 +64,20 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
     let status = Status::of(&outcome, &session, &arguments.scope);
     leave_to_exit((session, outcome));
     Ok(status)
+}
+
+/// Whether the patch does more than take out redundant entries, which leaves the order as it is.
+fn adds_order(outcome: &Outcome) -> bool {
+    let mut removals = FxHashSet::default();
+    for audited in &outcome.audited {
+        let hazards = audited.judgement.hazards.iter();
+        let redundant = hazards.filter(|it| it.remedy == Remedy::Advice(Advice::RemoveEntry));
+        let edits = redundant
+            .filter_map(|it| audited.fix(it))
+            .flat_map(|it| &it.edits);
+        removals.extend(edits.map(|it| it.span));
+    }
+    outcome.patch.iter().any(|it| !removals.contains(&it.span))
 }
 
 /// An interrupt takes effect only once the files are all changed or all as they were, and that has

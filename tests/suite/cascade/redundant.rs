@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::support::pairs;
-use crate::blocks::{NONE, call};
+use crate::blocks::{NONE, call, hazard};
 use crate::support::Project;
 
 const RULE: &str = "redundant-depends-on";
@@ -239,4 +239,19 @@ proptest! {
         prop_assert_eq!(order(&project), before);
         prop_assert_eq!(pairs(&project.json(&[]), RULE), NONE);
     }
+}
+
+#[test]
+fn only_a_patch_that_adds_order_is_to_be_applied_first() {
+    let is_urged = |project: &Project, arguments: &[&str]| {
+        let said = project.run(arguments).stderr;
+        assert!(!said.contains("Nothing to change"), "{said}");
+        said.contains("Apply the fix before")
+    };
+    let project = with(BLOCK);
+    assert!(!is_urged(&project, &["fix", "--rule", RULE]));
+    assert!(!is_urged(&project, FIX));
+    project.write("main.tf", hazard(&["web"]));
+    assert!(is_urged(&project, &["fix"]));
+    assert!(is_urged(&project, &["fix", "--write"]));
 }
