@@ -20,6 +20,8 @@ pub struct Moves {
     former: FxHashMap<String, Vec<String>>,
     /// The addresses that `removed` blocks tell Terraform to forget, and not to destroy.
     forgotten: FxHashSet<String>,
+    /// Both ends of the `moved` blocks that name an instance key, without the keys.
+    rekeyed: FxHashSet<String>,
     /// The addresses at which a history ends.
     settled: FxHashSet<Arc<str>>,
 }
@@ -44,6 +46,10 @@ impl Moves {
             moves
                 .forgotten
                 .extend(forgotten.map(|from| format!("{prefix}{from}")));
+            let rekeyed = declared.rekeyed.iter();
+            moves
+                .rekeyed
+                .extend(rekeyed.map(|end| format!("{prefix}{end}")));
             for (from, to) in &declared.moved {
                 moves
                     .former
@@ -70,10 +76,13 @@ impl Moves {
 
     /// Whether a block, or a module around it, leaves state without being destroyed.
     pub fn forgets(&self, address: &str) -> bool {
-        let modules = address.match_indices('.').map(|(at, _)| &address[..at]);
-        modules
-            .chain([address])
-            .any(|it| self.forgotten.contains(it))
+        is_within(&self.forgotten, address)
+    }
+
+    /// Whether a `moved` block may have given other keys to the instances of today's block.
+    pub fn rekeys(&self, address: &str) -> bool {
+        let history = self.history(address);
+        history.iter().any(|it| is_within(&self.rekeyed, it))
     }
 
     /// The addresses that `moved` blocks lead to.
@@ -116,11 +125,18 @@ impl Moves {
     }
 }
 
+/// Whether an address, or that of a module around it, is one of `addresses`.
+pub fn is_within(addresses: &FxHashSet<String>, address: &str) -> bool {
+    let modules = address.match_indices('.').map(|(at, _)| &address[..at]);
+    modules.chain([address]).any(|it| addresses.contains(it))
+}
+
 /// What the `moved` and `removed` blocks of a module say.
 #[derive(Default)]
 struct Declared {
     /// `from` and `to`.
     moved: Vec<(String, String)>,
+    rekeyed: Vec<String>,
     forgotten: Vec<String>,
 }
 
@@ -136,6 +152,9 @@ fn declared(workspace: &Workspace, directory: &Path) -> Declared {
             let ends = |block| Some((endpoint(block, "from")?, endpoint(block, "to")?));
             let moved = parsed.body.blocks_of("moved");
             declared.moved.extend(moved.filter_map(ends));
+            let keyed = parsed.body.blocks_of("moved").filter(|it| names_a_key(it));
+            let rekeyed = keyed.filter_map(ends).flat_map(|(from, to)| [from, to]);
+            declared.rekeyed.extend(rekeyed);
             let removed = parsed.body.blocks_of("removed").filter(|it| spares(it));
             let forgotten = removed.filter_map(|block| endpoint(block, "from"));
             declared.forgotten.extend(forgotten);
@@ -151,6 +170,17 @@ fn spares(removed: &Block) -> bool {
     let mut lifecycles = removed.body.blocks_of("lifecycle");
     let destroy = lifecycles.find_map(|it| it.body.attribute("destroy"));
     destroy.and_then(|it| it.value.as_bool()) != Some(true)
+}
+
+fn names_a_key(moved: &Block) -> bool {
+    let mut ends = ["from", "to"]
+        .into_iter()
+        .filter_map(|it| moved.body.attribute(it));
+    ends.any(|end| match &end.value.kind {
+        ExprKind::Text(address) => address.contains('['),
+        ExprKind::Path(_, steps) => steps.iter().any(|it| matches!(it, Step::Index(_))),
+        _ => false,
+    })
 }
 
 fn endpoint(block: &Block, name: &str) -> Option<String> {

@@ -23,7 +23,7 @@ use super::{Settings, Sharing};
 use crate::Severity;
 use crate::catalogue::containers::Container;
 use crate::finding::{Need, Rule};
-use crate::model::{NodeId, Stack};
+use crate::model::{Name, NodeId, Stack};
 use crate::scope::Scope;
 
 pub static RULE: Rule = Rule {
@@ -37,10 +37,21 @@ pub static RULE: Rule = Rule {
 pub struct Loss {
     pub kept: End,
     pub cause: NodeId,
+    /// Which instance of it, where that is known.
+    pub cause_key: Option<Name>,
     /// `Deleted` or `Replaced`.
     pub fate: Fate,
     pub level: Severity,
     pub tie: Tie,
+}
+
+impl Loss {
+    pub fn cause_end(&self) -> End {
+        End {
+            node: self.cause,
+            key: self.cause_key.clone(),
+        }
+    }
 }
 
 pub enum Tie {
@@ -92,9 +103,10 @@ fn losses_among<'a>(inventory: &Inventory<'a>, needs: &[Need<'a>], fates: &Fates
 
 /// What stays in a container that goes, and then what stays in that.
 fn lost_contents(links: &[Link], fates: &Fates) -> Vec<Loss> {
-    let loss = |link: &Link, cause, fate, ceiling: Severity, through| Loss {
+    let loss = |link: &Link, cause: End, fate, ceiling: Severity, through| Loss {
         kept: link.tenant.clone(),
-        cause,
+        cause: cause.node,
+        cause_key: cause.key,
         fate,
         level: ceiling.min(if link.is_certain {
             Severity::Error
@@ -113,7 +125,7 @@ fn lost_contents(links: &[Link], fates: &Fates) -> Vec<Loss> {
         let fate = fates.of(&link.holder);
         match fates.of(&link.tenant) {
             Fate::Stays if fate.goes() => {
-                losses.push(loss(link, link.holder.node, fate, Severity::Error, None));
+                losses.push(loss(link, link.holder.clone(), fate, Severity::Error, None));
             }
             Fate::Stays => within.entry(&link.holder).or_default().push(link),
             _ => {}
@@ -122,13 +134,18 @@ fn lost_contents(links: &[Link], fates: &Fates) -> Vec<Loss> {
     let mut seen: FxHashSet<_> = losses.iter().map(|it| it.kept.clone()).collect();
     let mut todo: VecDeque<_> = (0..losses.len()).collect();
     while let Some(outer) = todo.pop_front() {
-        let Loss {
-            cause, fate, level, ..
-        } = losses[outer];
+        let Loss { fate, level, .. } = losses[outer];
+        let cause = losses[outer].cause_end();
         for link in within.remove(&losses[outer].kept).unwrap_or_default() {
             if seen.insert(link.tenant.clone()) {
                 todo.push_back(losses.len());
-                losses.push(loss(link, cause, fate, level, Some(link.holder.clone())));
+                losses.push(loss(
+                    link,
+                    cause.clone(),
+                    fate,
+                    level,
+                    Some(link.holder.clone()),
+                ));
             }
         }
     }

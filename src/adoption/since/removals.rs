@@ -18,8 +18,8 @@ use crate::finding::{Audited, Cause, FindingKey, Hazard, Outcome};
 use crate::model::{Change, Node, NodeId, NodeKind, Stack, Target};
 use crate::rules::cascade::{self, Agent, End, Loss, Tie, Ties};
 
-const NEW_ADDRESS: &str = "Another block now declares the same thing. Without a `moved` block or \
-    `terraform state mv`, Terraform deletes the old one all the same.";
+const NEW_ADDRESS: &str = "The same thing is now declared under another address or key. Without a \
+    `moved` block or `terraform state mv`, Terraform deletes the old one all the same.";
 
 /// Whether a target has something that could be lost. A plan shows its own deletions, and a file
 /// that was not read may hold any block.
@@ -93,11 +93,12 @@ fn findings(past: &Past<'_>, old: &Stack, now: &mut Stack) -> Vec<(Hazard, Cause
     let mut doubted = FxHashSet::default();
     for loss in &mut losses {
         let was = loss.cause;
+        let is_redeclared = redeclared.contains(&loss.cause_end());
         loss.cause = *successors
             .entry(was)
             .or_insert_with(|| add_removed(now, &old.graph[was]));
         former.insert(loss.cause, was);
-        if redeclared.contains(&was) {
+        if is_redeclared {
             loss.level = loss.level.min(Severity::Warning);
             doubted.insert(loss.cause);
         }
@@ -113,7 +114,7 @@ fn findings(past: &Past<'_>, old: &Stack, now: &mut Stack) -> Vec<(Hazard, Cause
     }
     let with_cause = |mut hazard: Hazard| {
         let gone = hazard.prerequisite?;
-        if doubted.contains(&gone) {
+        if doubted.contains(&gone) && hazard.severity < Severity::Error {
             let explanation = Arc::make_mut(&mut hazard.explanation);
             explanation.remarks.push(NEW_ADDRESS.to_owned());
         }
@@ -139,7 +140,7 @@ fn cause(past: &Past<'_>, old: &Node, now: &Node) -> Cause {
     if !now.change.removed {
         return Cause {
             text: format!(
-                "This change renames or leaves out what `{}` made.",
+                "This change renames, leaves out or changes the key of what `{}` made.",
                 now.address
             ),
             place: now.place.clone(),

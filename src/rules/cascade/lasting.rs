@@ -49,6 +49,7 @@ pub fn stranded<'a>(
         explanation.remarks.is_empty().then(|| Loss {
             kept: End::block(need.dependent),
             cause,
+            cause_key: None,
             fate: fate(cause),
             // What is replaced comes back, and still meets the need.
             level: match fate(cause) {

@@ -189,3 +189,66 @@ fn a_block_may_move_into_a_module_that_is_not_downloaded() {
     assert_eq!(after(&deployed(), &(main.clone() + &block)), NONE);
     assert_eq!(after(&deployed(), &main), [LOST]);
 }
+
+/// The namespace block with one more argument, and another name.
+fn repeated(argument: &str, name: &str) -> String {
+    NAMESPACE
+        .replacen('{', &format!("{{\n  {argument}"), 1)
+        .replace("name = \"apps\"", &format!("name = {name}"))
+        + &config_map("web", WAITS)
+}
+
+fn counted(names: &[&str]) -> String {
+    let count = format!("count = {}", names.len());
+    repeated(&count, &format!("{names:?}[count.index]"))
+}
+
+#[test]
+fn gaining_for_each_needs_a_moved_block() {
+    let project = deployed();
+    let each = repeated(r#"for_each = toset(["apps", "shop"])"#, "each.key");
+    assert_eq!(after(&project, &each), [LOST.replace("error", "warning")]);
+    let block = moved(
+        "kubernetes_namespace.apps",
+        r#"kubernetes_namespace.apps["apps"]"#,
+    );
+    assert_eq!(after(&project, &(each + &block)), NONE);
+    let unknown = repeated("for_each = var.teams", "each.key") + "variable \"teams\" {}\n";
+    assert_eq!(after(&project, &unknown), NONE);
+}
+
+#[test]
+fn a_list_that_shifts_deletes_what_it_still_names() {
+    let project = branched(&[("main.tf", &counted(&["x", "apps"]))]);
+    let doubted = [LOST.replace("error", "warning")];
+    assert_eq!(after(&project, &counted(&["apps"])), doubted);
+    assert_eq!(after(&project, &counted(&["apps", "x"])), doubted);
+    assert_eq!(after(&project, &counted(&["y", "apps", "z"])), NONE);
+    let block = moved(
+        "kubernetes_namespace.apps[1]",
+        "kubernetes_namespace.apps[0]",
+    );
+    assert_eq!(after(&project, &(counted(&["apps"]) + &block)), NONE);
+    // That `x` comes back under another key does not make the loss of `apps` less certain.
+    assert_eq!(after(&project, &counted(&["y", "x"])), [LOST]);
+}
+
+#[test]
+fn only_index_0_of_a_resource_moves_by_itself() {
+    let single = NAMESPACE.to_owned() + &config_map("web", WAITS);
+    let doubted = [LOST.replace("error", "warning")];
+    let first = branched(&[("main.tf", &counted(&["apps", "x"]))]);
+    assert_eq!(after(&first, &single), NONE);
+    let second = branched(&[("main.tf", &counted(&["x", "apps"]))]);
+    assert_eq!(after(&second, &single), doubted);
+
+    let main = call("base", "./base") + &config_map("web", "");
+    let project = branched(&[("main.tf", &main), ("base/main.tf", NAMESPACE)]);
+    let with_count = main.replacen('{', "{\n  count = 1", 1);
+    assert_eq!(
+        after(&project, &with_count),
+        ["warning kubernetes_config_map.web -> module.base.kubernetes_namespace.apps"]
+    );
+    let block = moved("module.base", "module.base[0]");
+    assert_eq!(after(&project, &(with_count + &block)), NONE);
+}

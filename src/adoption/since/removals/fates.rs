@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::adoption::moves::Moves;
+use crate::adoption::moves::{Moves, is_within};
 use crate::model::{Instance, Name, Node, NodeId, NodeKind, Object, Presence, Stack};
 use crate::rules::cascade::{End, Fate, Fates};
 
@@ -49,10 +49,6 @@ pub fn fates(
         calls(now, NodeKind::UnreadModule),
         calls(now, NodeKind::Module),
     );
-    let is_within = |modules: &FxHashSet<String>, address: &str| {
-        let around = address.match_indices('.').map(|(at, _)| &address[..at]);
-        around.chain([address]).any(|it| modules.contains(it))
-    };
     let moved_in = moves.destinations().filter(|it| is_within(&unread, it));
     let moved_in: FxHashSet<_> = moved_in.flat_map(|it| moves.history(it)).collect();
     let is_out_of_sight = |node: &Node| {
@@ -60,6 +56,13 @@ pub fn fates(
             || is_within(&moved_in, &node.address)
             || read.contains(&*node.address)
     };
+    // A registry module's parts have no keys of their own.
+    let keeps_keys = |node: &Node| node.kind == NodeKind::Resource && !moves.rekeys(&node.address);
+    let by_key: FxHashSet<_> = blocks
+        .iter()
+        .filter(|&(&id, block)| !block.has_unknown_keys && keeps_keys(&now.graph[id]))
+        .map(|(&id, _)| id)
+        .collect();
     let mut fates = Fates::default();
     for instance in old
         .instances
@@ -73,7 +76,12 @@ pub fn fates(
         let fate = match successors.get(&instance.node) {
             Some(today) => blocks.get(today).map_or_else(
                 || fate_without_objects(&now.graph[*today], now),
-                |block| block.fate_of(instance),
+                |block| match known_key(instance).filter(|_| by_key.contains(today)) {
+                    Some(key) => {
+                        block.fate_by_key(instance, &key_today(key, node, &now.graph[*today]))
+                    }
+                    None => block.fate_by_name(instance),
+                },
             ),
             None if is_out_of_sight(node) || moves.forgets(&node.address) => Fate::Unconcerned,
             None => Fate::Deleted,
@@ -97,37 +105,76 @@ fn fate_without_objects(node: &Node, stack: &Stack) -> Fate {
     }
 }
 
+fn known_key(instance: &Instance) -> Option<&str> {
+    let is_certain = instance.presence == Presence::Certain;
+    instance.key.known().filter(|_| is_certain)
+}
+
+/// Terraform moves a resource that gains or loses `count` to or from index 0 by itself. It does not
+/// do so for `for_each`, or for a module call.
+fn key_today(key: &str, old: &Node, now: &Node) -> String {
+    match (old.repeated, now.repeated) {
+        (false, true) => format!("{key}[0]"),
+        (true, false) => key.strip_suffix("[0]").unwrap_or(key).to_owned(),
+        _ => key.to_owned(),
+    }
+}
+
 /// Today's instances of one block.
 #[derive(Default)]
 struct Block<'a> {
-    keys: FxHashSet<&'a Name>,
-    names: FxHashSet<&'a str>,
-    /// A key or a name is not known, so any instance may be any other.
-    is_vague: bool,
+    by_key: FxHashMap<&'a str, Names<'a>>,
+    all: Names<'a>,
+    has_unknown_keys: bool,
 }
 
 impl<'a> Block<'a> {
     fn add(&mut self, instance: &'a Instance) {
-        self.keys.insert(&instance.key);
-        self.names.extend(names(instance).filter_map(Name::known));
-        self.is_vague |= instance.presence != Presence::Certain
-            || instance.key.known().is_none()
-            || names(instance).any(|it| it.known().is_none());
+        self.all.add(instance);
+        match known_key(instance) {
+            Some(key) => self.by_key.entry(key).or_default().add(instance),
+            None => self.has_unknown_keys = true,
+        }
     }
 
-    /// Instances are told apart by their names, since `moved` blocks may have changed their keys.
-    fn fate_of(&self, old: &Instance) -> Fate {
-        let known: Option<Vec<_>> = names(old).map(Name::known).collect();
-        let is_other = known.is_some_and(|known| {
-            !known.is_empty() && known.iter().all(|name| !self.names.contains(name))
-        });
-        if self.is_vague || !is_other {
+    /// As Terraform pairs them: it does not help that another key now has the same name.
+    fn fate_by_key(&self, old: &Instance, key: &str) -> Fate {
+        match self.by_key.get(key) {
+            Some(names) if !names.lack(old) => Fate::Stays,
+            Some(names) if !names.known.is_empty() => Fate::Replaced,
+            _ => Fate::Deleted,
+        }
+    }
+
+    /// Where keys cannot be followed, an instance stays if any has its name.
+    fn fate_by_name(&self, old: &Instance) -> Fate {
+        if self.has_unknown_keys || !self.all.lack(old) {
             Fate::Stays
-        } else if self.keys.contains(&old.key) && !self.names.is_empty() {
+        } else if self.by_key.contains_key(old.key.raw()) && !self.all.known.is_empty() {
             Fate::Replaced
         } else {
             Fate::Deleted
         }
+    }
+}
+
+/// What some instances are called.
+#[derive(Default)]
+struct Names<'a> {
+    known: FxHashSet<&'a str>,
+    has_unknown: bool,
+}
+
+impl<'a> Names<'a> {
+    fn add(&mut self, instance: &'a Instance) {
+        self.known.extend(names(instance).filter_map(Name::known));
+        self.has_unknown |= names(instance).any(|it| it.known().is_none());
+    }
+
+    /// Whether it is certain that none of them is a name of `old`.
+    fn lack(&self, old: &Instance) -> bool {
+        let is_other = |name: &Name| name.known().is_some_and(|it| !self.known.contains(it));
+        !self.has_unknown && names(old).next().is_some() && names(old).all(is_other)
     }
 }
 
@@ -141,8 +188,9 @@ fn names(instance: &Instance) -> impl Iterator<Item = &Name> {
     })
 }
 
-/// The blocks that are deleted while one of their type declares something of the same name.
-pub fn redeclared(old: &Stack, now: &Stack, fates: &Fates) -> FxHashSet<NodeId> {
+/// The instances that go while one of their type declares something of the same name, and their
+/// blocks.
+pub fn redeclared(old: &Stack, now: &Stack, fates: &Fates) -> FxHashSet<End> {
     let identities = |stack: &Stack, instance: &Instance| -> Vec<_> {
         let kind = instance.objects.iter().find_map(|object| match object {
             Object::Kube(kube) if !kube.in_chart() => Some(kube.kind.clone()),
@@ -159,6 +207,6 @@ pub fn redeclared(old: &Stack, now: &Stack, fates: &Fates) -> FxHashSet<NodeId> 
         .iter()
         .filter(|it| fates.of(&End::of(it)).goes());
     gone.filter(|&it| identities(old, it).iter().any(|own| today.contains(own)))
-        .map(|it| it.node)
+        .flat_map(|it| [End::of(it), End::block(it.node)])
         .collect()
 }
