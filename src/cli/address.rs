@@ -1,9 +1,11 @@
 //! Finds the node that a user means by a name.
 
+use std::collections::BTreeSet;
+
 use crate::Error;
-use crate::base::address::without_keys;
+use crate::base::address::{split_keys, without_keys};
 use crate::base::spelling;
-use crate::model::{NodeId, NodeKind, Stack};
+use crate::model::{NodeId, NodeKind, Presence, Stack};
 
 /// How many candidates a message lists.
 const LISTED: usize = 5;
@@ -47,6 +49,41 @@ pub fn resolve(stack: &Stack, name: &str) -> Result<NodeId, Error> {
             )),
         ),
     }
+}
+
+/// The instance keys in `name`, which stands for `node`. `None` if the input does not show whether
+/// there is such an instance.
+pub fn keys(stack: &Stack, node: NodeId, name: &str) -> Result<Option<String>, Error> {
+    let address = &stack.graph[node].address;
+    let (_, keys) = split_keys(name);
+    // Brackets in a URN are part of the name.
+    if keys.is_empty() || address.contains('[') {
+        return Ok(Some(String::new()));
+    }
+    let inside = stack.with_contents(node);
+    let instances = stack
+        .instances
+        .iter()
+        .filter(|it| inside.contains(&it.node));
+    let mut existing = BTreeSet::new();
+    let mut has_unknown = false;
+    for instance in instances {
+        existing.extend(instance.key.known());
+        has_unknown |= instance.key.known().is_none() || instance.presence == Presence::Symbolic;
+    }
+    if existing.iter().any(|it| it.starts_with(&keys)) {
+        return Ok(Some(keys));
+    }
+    if has_unknown || existing.is_empty() {
+        return Ok(None);
+    }
+    existing.remove("");
+    let help = if existing.is_empty() {
+        "it has no keys, so leave that out".to_owned()
+    } else {
+        format!("use {}", listed(existing.into_iter().collect()))
+    };
+    Err(Error::new(format!("`{address}` has no instance `{keys}`")).help(help))
 }
 
 /// The other kinds share the address of their module, or have none that a user would know.

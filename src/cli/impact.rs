@@ -7,7 +7,6 @@ use clap::{Args, ValueEnum, ValueHint};
 use super::arguments::Input;
 use super::inspect::inspect;
 use super::{Status, address, terminal};
-use crate::base::address::split_keys;
 use crate::{Error, judge, report};
 
 const EXAMPLES: &str = "\
@@ -17,6 +16,8 @@ Examples:
   graph-audit impact cert-manager preview.json
 
 Exit status: 0 whatever is listed, 2 on bad input.";
+
+const WHOLE_BLOCK: &str = "Its instances cannot be told apart, so the answer is for all of them.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -42,7 +43,11 @@ pub enum Listing {
 pub fn run(arguments: &ImpactArguments) -> Result<Status, Error> {
     inspect(&arguments.path, &arguments.input, |session, stack| {
         let subject = address::resolve(stack, &arguments.address)?;
-        let (_, keys) = split_keys(&arguments.address);
+        let keys = address::keys(stack, subject, &arguments.address)?;
+        if keys.is_none() {
+            terminal::say(WHOLE_BLOCK);
+        }
+        let keys = keys.unwrap_or_default();
         let impact = judge::impact(stack, &session.settings, subject, &keys);
         let write = match arguments.format {
             Listing::Text => report::impact_as_text,

@@ -154,18 +154,21 @@ pub fn describe(path: &Path) -> Result<Status, Error> {
 pub fn inspect(
     path: &Path,
     input: &Input,
-    answer: impl FnOnce(&Session<'_>, &Stack) -> Result<Status, Error>,
+    answer: impl FnOnce(&Session<'_>, &mut Stack) -> Result<Status, Error>,
 ) -> Result<Status, Error> {
     let audit = input.audit().path(path);
     let session = Session::open(&audit)?;
-    let reading = progress::showing(&audit.paths, |_| session.read_one())?;
+    let mut reading = progress::showing(&audit.paths, |_| session.read_one())?;
     let stack = reading
         .stack
-        .as_ref()
+        .as_mut()
         .filter(|stack| stack.graph.node_count() > 0 || reading.unread.is_empty());
-    let status = stack.map_or(Ok(Status::BadInput), |stack| answer(&session, stack));
+    let (status, gaps) = match stack {
+        Some(stack) => (answer(&session, stack), &stack.gaps[..]),
+        None => (Ok(Status::BadInput), &[][..]),
+    };
     terminal::notices(&reading.notices);
-    terminal::gaps(stack.iter().flat_map(|stack| &stack.gaps));
+    terminal::gaps(gaps.iter());
     terminal::errors(&reading.unread);
     let is_whole = reading.unread.is_empty();
     leave_to_exit((session, reading));

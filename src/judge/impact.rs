@@ -1,5 +1,7 @@
 //! Answers questions about single resources: what rests on one, and which needs a pair has.
 
+use std::mem::take;
+
 use petgraph::Direction::Incoming;
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashSet;
@@ -34,8 +36,8 @@ pub struct KnownNeed {
     pub explanation: Explanation,
 }
 
-/// If `keys` are those of some instances, only these are taken to be deleted.
-pub fn impact(stack: &Stack, settings: &Settings, subject: NodeId, keys: &str) -> Impact {
+/// Only the instances whose keys start with `keys` are meant. The stack is left as it was.
+pub fn impact(stack: &mut Stack, settings: &Settings, subject: NodeId, keys: &str) -> Impact {
     let inside = stack.with_contents(subject);
     let mut fates = Fates::by_block(stack, |node| {
         if inside.contains(&node) {
@@ -44,31 +46,46 @@ pub fn impact(stack: &Stack, settings: &Settings, subject: NodeId, keys: &str) -
             Fate::Stays
         }
     });
-    let instances = stack
-        .instances
-        .iter()
-        .filter(|it| inside.contains(&it.node));
-    let (named, others): (Vec<_>, Vec<_>) =
-        instances.partition(|it| it.key.raw().starts_with(keys));
-    if !named.is_empty() {
-        for other in others {
-            fates.set(other.node, &other.key, Fate::Stays);
+    let mut others = Vec::new();
+    for (position, instance) in stack.instances.iter().enumerate() {
+        if inside.contains(&instance.node) && !instance.key.raw().starts_with(keys) {
+            fates.set(instance.node, &instance.key, Fate::Stays);
+            others.push(position);
         }
     }
-    let is_unmet_need = |hazard: &Hazard| {
-        let mut suppliers = hazard.prerequisite.iter().chain(&hazard.alternatives);
-        hazard.verdict != Verdict::Other
-            && hazard.remedy != Remedy::MountToken
-            && !inside.contains(&hazard.dependent)
-            && suppliers.any(|it| inside.contains(it))
-    };
-    let mut unordered = super::judge(stack, settings).hazards;
-    unordered.retain(is_unmet_need);
+    let mut unordered = unmet_needs(stack, settings, &inside);
+    if !others.is_empty() && !unordered.is_empty() {
+        // A need names only blocks, so the stack is judged again without the other instances. A
+        // need that shows only then is a guess at what stands in for one of those.
+        let pair = |hazard: &Hazard| (hazard.rule.id, hazard.dependent);
+        let real: FxHashSet<_> = unordered.iter().map(pair).collect();
+        let hidden = others
+            .iter()
+            .map(|&it| take(&mut stack.instances[it].objects));
+        let hidden: Vec<_> = hidden.collect();
+        unordered = unmet_needs(stack, settings, &inside);
+        unordered.retain(|it| real.contains(&pair(it)));
+        for (position, objects) in others.into_iter().zip(hidden) {
+            stack.instances[position].objects = objects;
+        }
+    }
     Impact {
         waiting: waiting(stack, &inside),
         unordered,
         losses: cascade::losses(stack, settings, &fates),
     }
+}
+
+fn unmet_needs(stack: &Stack, settings: &Settings, inside: &FxHashSet<NodeId>) -> Vec<Hazard> {
+    let mut hazards = super::judge(stack, settings).hazards;
+    hazards.retain(|hazard| {
+        let mut suppliers = hazard.prerequisite.iter().chain(&hazard.alternatives);
+        hazard.verdict != Verdict::Other
+            && hazard.remedy != Remedy::MountToken
+            && !inside.contains(&hazard.dependent)
+            && suppliers.any(|it| inside.contains(it))
+    });
+    hazards
 }
 
 fn waiting(stack: &Stack, inside: &FxHashSet<NodeId>) -> Vec<Waiter> {

@@ -16,11 +16,16 @@ use crate::report::wire::{self, Location};
 use crate::report::{group, words};
 use crate::rules::cascade::{Loss, Tie};
 
+const ONE_ROOT: &str =
+    "Only this root or stack was searched. What rests on it from another is not listed.";
+
 #[derive(Serialize)]
 struct Document<'a> {
     version: u32,
     root: &'a str,
     address: &'a str,
+    /// How far the search went.
+    searched: &'static str,
     /// Nothing in the input hides an edge or a resource.
     complete: bool,
     waits: Vec<Entry<Waits>>,
@@ -115,8 +120,9 @@ pub(crate) fn impact_as_text(
         &document.stranded,
         |it| format!("[{}] needs {}", it.rule, it.needs),
     );
+    let _ = writeln!(out, "\n{ONE_ROOT}");
     if !document.complete {
-        out.push_str("\nThe input hides some edges or resources, so more may rest on it.\n");
+        out.push_str("The input hides some edges or resources, so more may rest on it.\n");
     }
     out
 }
@@ -217,6 +223,7 @@ impl<'a> Document<'a> {
             version: wire::VERSION,
             root: &stack.root,
             address: address(subject),
+            searched: "root",
             complete: stack.gaps.is_empty(),
             waits: waits.collect(),
             needs_without_waiting: unordered.into_iter().map(needs).collect(),

@@ -34,6 +34,8 @@ Would be deleted with it: 2
   kubernetes_config_map.waits  (main.tf:6)  with the namespace `apps`
 
 Would be left without it: nothing
+
+Only this root or stack was searched. What rests on it from another is not listed.
 ";
     assert_eq!((outcome.status, outcome.stdout.as_str()), (0, expected));
 }
@@ -42,6 +44,7 @@ Would be left without it: nothing
 fn json_has_the_same() {
     let impact = project().json(&["impact", "apps"]);
     assert_eq!(impact["address"], "kubernetes_namespace.apps");
+    assert_eq!(impact["searched"], "root");
     assert_eq!(impact["waits"][1]["direct"], false);
     assert_eq!(impact["needs_without_waiting"][0]["rule"], "namespace");
     assert_eq!(impact["goes_with_it"][0]["certain"], true);
@@ -86,20 +89,36 @@ fn a_gap_is_said_and_an_unknown_name_is_refused() {
     );
 }
 
-#[test]
-fn a_key_narrows_what_would_go() {
+fn teams(keys: &str) -> Project {
     let teams = NAMESPACE
-        .replacen('{', "{\n  for_each = toset([\"apps\", \"blog\"])", 1)
+        .replacen('{', &format!("{{\n  for_each = {keys}"), 1)
         .replace("= \"apps\"", "= each.key");
-    let project = Project::new(&[("main.tf", &(teams + &config_map("web", WAITS)))]);
-    let lost = |name| {
-        project.json(&["impact", name])["goes_with_it"]
-            .as_array()
-            .unwrap()
-            .len()
+    let main = teams + &config_map("web", "") + "variable \"teams\" {}\n";
+    Project::new(&[("main.tf", &main)])
+}
+
+#[test]
+fn a_key_narrows_what_needs_it_and_what_would_go() {
+    let project = teams(r#"toset(["apps", "blog"])"#);
+    let lengths = |name| {
+        let impact = project.json(&["impact", name]);
+        ["needs_without_waiting", "goes_with_it"].map(|it| impact[it].as_array().unwrap().len())
     };
     assert_eq!(
-        ["apps", "apps[\"apps\"]", "apps[\"blog\"]"].map(lost),
-        [1, 1, 0]
+        ["apps", "apps[\"apps\"]", "apps[\"blog\"]"].map(lengths),
+        [[1, 1], [1, 1], [0, 0]]
     );
+}
+
+#[test]
+fn a_key_that_does_not_exist_is_refused() {
+    let arguments = ["impact", r#"apps["zz"]"#];
+    teams(r#"toset(["apps", "blog"])"#)
+        .run(&arguments)
+        .assert_refused(&[r#"no instance `["zz"]`"#, r#"`["apps"]` or `["blog"]`"#]);
+    project().run(&arguments).assert_refused(&["has no keys"]);
+
+    let unknown = teams("var.teams").run(&arguments);
+    assert_eq!(unknown.status, 0);
+    assert!(unknown.stderr.contains("the answer is for all of them"));
 }
