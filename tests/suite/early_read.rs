@@ -106,3 +106,16 @@ fn the_lookup_stays_where_the_resource_might_give_something_else() {
         );
     }
 }
+
+#[test]
+fn a_lookup_that_decides_instances_is_not_replaced() {
+    let applicability = |arguments: &str| {
+        let user = format!(
+            "locals {{ arns = [data.aws_iam_role.app.arn] }}\nresource \"terraform_data\" \"each\" {{\n{arguments}\n}}\n"
+        );
+        let main = [ROLE, &lookup(r#"name = "app""#), &user].concat();
+        first_fix(&Project::new(&[("main.tf", &main)]), &[])["applicability"].clone()
+    };
+    assert_eq!(applicability("for_each = toset(local.arns)"), "unsafe");
+    assert_eq!(applicability("count = 2\ninput = local.arns"), "safe");
+}

@@ -26,6 +26,7 @@ impl Router<'_> {
         if !self.can_edit(module, &lookup)
             || !self.finds_exactly(module, &lookup, &self.code.site(pair.supplier)?)
             || self.code.directory(module).overrides_mention(name)
+            || self.may_decide_instances(pair.waiter)
             || self.code.tests_mention(module, old)
         {
             return None;

@@ -8,7 +8,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashSet;
 
 use super::Router;
-use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reason};
+use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reads, Reason};
 
 /// How many edges a search for something nearby may look at.
 const NEARBY_EDGES: usize = 400;
@@ -152,6 +152,41 @@ impl Router<'_> {
                 ..readers
             }
         })
+    }
+
+    /// Whether what a block gives may reach a `count` or `for_each`, which must be known while
+    /// planning.
+    pub(super) fn may_decide_instances(&self, block: NodeId) -> bool {
+        let graph = &self.code.stack.graph;
+        let mut carriers = FxHashSet::from_iter([block]);
+        let mut repeated = FxHashSet::default();
+        let is_complete = self.walk(block, Incoming, SURVEY_EDGES, |node, edge| {
+            let is_read = edge.reads != Reads::Nothing || edge.reason != Reason::DependsOn;
+            if is_read && (graph[node].repeated || *self.kind(node) == NodeKind::ModuleEntry) {
+                repeated.insert(node);
+            }
+            is_read && self.is_value(node) && carriers.insert(node)
+        });
+        let repeats_by_carrier = |&node: &NodeId| {
+            // Only `count` and `for_each` give the entry of a module a reference.
+            let Some(site) = self
+                .code
+                .site(node)
+                .filter(|_| *self.kind(node) != NodeKind::ModuleEntry)
+            else {
+                return true;
+            };
+            let written = ["count", "for_each"]
+                .iter()
+                .filter_map(|it| site.argument(it));
+            let texts: Vec<_> = written.map(|it| site.file.source.slice(it.span)).collect();
+            let mut read = graph.neighbors(node).filter(|it| carriers.contains(it));
+            read.any(|carrier| {
+                let name = self.code.local_name(carrier).trim_start_matches("output.");
+                texts.iter().any(|text| text.contains(name))
+            })
+        };
+        !is_complete || repeated.iter().any(repeats_by_carrier)
     }
 
     /// Whether `value` can be made to wait, for the sake of `waiter`, without holding back a whole
