@@ -6,13 +6,13 @@
 //! that some nodes lead to. A safe edge brings no further resource under one.
 
 use petgraph::Direction::Incoming;
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::EdgeReference;
-use petgraph::visit::EdgeRef;
+use petgraph::visit::{EdgeFiltered, EdgeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::risk::Risk;
-use crate::graph::Reach;
 use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reads, Reason, Stack};
 
 /// One bit for each effect of a batch.
@@ -28,8 +28,8 @@ struct SideEffect {
 pub struct Exposure<'a> {
     pub stack: &'a Stack,
     effects: Vec<SideEffect>,
-    /// `None` if there is no effect.
-    reach: Option<Reach>,
+    /// Strongly connected components, each after all that it leads to. Empty if there is no effect.
+    components: Vec<Vec<NodeId>>,
 }
 
 /// How many resources each effect covers. Edits only add edges, so an effect that was widened has a
@@ -62,16 +62,17 @@ impl<'a> Exposure<'a> {
         let stack = code.stack;
         let mut effects = Survey::new(code).effects();
         effects.retain(|effect| !effect.starts.is_empty());
+        let mut components = Vec::new();
+        if !effects.is_empty() {
+            components = kosaraju_scc(&EdgeFiltered::from_fn(&stack.graph, |edge| {
+                counts(edge.weight())
+            }));
+        }
         Self {
             stack,
-            reach: (!effects.is_empty()).then(|| Reach::new(&stack.graph, counts)),
             effects,
+            components,
         }
-    }
-
-    /// Strongly connected components, each after all that it leads to.
-    fn components(&self) -> impl DoubleEndedIterator<Item = &[NodeId]> {
-        self.reach.iter().flat_map(Reach::components)
     }
 
     /// The risk of each of these new edges that would widen an effect.
@@ -151,7 +152,7 @@ impl<'a> Exposure<'a> {
                 covering[start.index()] |= 1 << bit;
             }
         }
-        for component in self.components().rev() {
+        for component in self.components.iter().rev() {
             let bits = component
                 .iter()
                 .fold(0, |bits, node| bits | covering[node.index()]);
@@ -172,7 +173,7 @@ impl<'a> Exposure<'a> {
             }
         };
         let mut missing: Vec<_> = self.stack.graph.node_indices().map(own).collect();
-        for component in self.components() {
+        for component in &self.components {
             let bits = self
                 .with_successors(component)
                 .fold(0, |bits, node| bits | missing[node.index()]);

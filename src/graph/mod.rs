@@ -2,7 +2,6 @@
 //!
 //! Each function takes a filter that says which edges count.
 
-mod components;
 mod reach;
 
 use std::collections::VecDeque;

@@ -1,9 +1,9 @@
 //! Answers many "does A lead to B?" questions without building the closure.
 
 use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-
-use super::components::{self, Lists};
+use petgraph::visit::{EdgeFiltered, EdgeRef};
 
 /// How many components a single question may visit before it joins a sweep.
 const LOCAL_SEARCH_STEPS: usize = 64;
@@ -12,9 +12,8 @@ const LOCAL_SEARCH_STEPS: usize = 64;
 pub struct Reach {
     /// By node.
     component_of: Vec<usize>,
-    /// These two are by component.
-    members: Lists<NodeIndex>,
-    successors: Lists<usize>,
+    /// By component.
+    successors: Vec<Vec<usize>>,
     cycles: Vec<Vec<NodeIndex>>,
 }
 
@@ -28,33 +27,35 @@ struct Question {
 
 impl Reach {
     pub fn new<N, E>(graph: &DiGraph<N, E>, counts: impl Fn(&E) -> bool) -> Self {
-        let targets = components::targets(graph, counts);
-        let members = components::components(&targets);
+        // `tarjan_scc` would recurse on long chains.
+        let components = kosaraju_scc(&EdgeFiltered::from_fn(graph, |edge| counts(edge.weight())));
         let mut component_of = vec![0; graph.node_count()];
-        let mut successors = Lists::new();
-        let mut cycles = Vec::new();
-        for (component, nodes) in members.iter().enumerate() {
+        for (component, nodes) in components.iter().enumerate() {
             for node in nodes {
                 component_of[node.index()] = component;
             }
-            let reached = nodes.iter().flat_map(|node| &targets[node.index()]);
-            let reached = reached.map(|target| component_of[target.index()]);
-            successors.push(reached.filter(|&other| other != component));
-            if nodes.len() > 1 || targets[nodes[0].index()].contains(&nodes[0]) {
-                cycles.push(nodes.to_vec());
+        }
+        let mut successors = vec![Vec::new(); components.len()];
+        let mut is_cycle = vec![false; components.len()];
+        for edge in graph.edge_references().filter(|edge| counts(edge.weight())) {
+            let from = component_of[edge.source().index()];
+            let to = component_of[edge.target().index()];
+            if from == to {
+                is_cycle[from] = true;
+            } else {
+                successors[from].push(to);
             }
         }
+        let cycles = components
+            .into_iter()
+            .zip(is_cycle)
+            .filter_map(|(nodes, is_cycle)| is_cycle.then_some(nodes))
+            .collect();
         Self {
             component_of,
-            members,
             successors,
             cycles,
         }
-    }
-
-    /// The nodes of each component, after all the components that it leads to.
-    pub fn components(&self) -> impl DoubleEndedIterator<Item = &[NodeIndex]> {
-        self.members.iter()
     }
 
     /// The nodes of each group that leads back to itself.
@@ -135,13 +136,13 @@ impl Reach {
         is_step: impl Fn(NodeIndex) -> bool,
         direction: Direction,
     ) -> Vec<u32> {
-        let mut steps = vec![0; self.successors.count()];
+        let mut steps = vec![0; self.successors.len()];
         for (node, &component) in self.component_of.iter().enumerate() {
             if is_step(NodeIndex::new(node)) {
                 steps[component] = 1;
             }
         }
-        let mut lengths = vec![0_u32; self.successors.count()];
+        let mut lengths = vec![0_u32; self.successors.len()];
         let edges = self
             .successors
             .iter()
