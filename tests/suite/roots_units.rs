@@ -303,3 +303,24 @@ fn a_known_module_enables_apis_for_other_units() {
         ["warning cloud-api network -> apis"]
     );
 }
+
+#[test]
+fn a_block_that_only_the_default_of_get_env_switches_off_is_audited() {
+    let module = code(&["shop"], &["shop"]).replace(
+        "  metadata { namespace",
+        "  count = var.stage == \"prod\" ? 1 : 0\n  metadata { namespace",
+    ) + "variable \"stage\" {}\n";
+    let findings = |stage: &str| {
+        units(&[(
+            "shop",
+            &format!("inputs = {{ stage = {stage} }}\n"),
+            &module,
+        )])
+        .findings(&[])
+    };
+    assert_eq!(
+        findings("get_env(\"STAGE\", \"dev\")"),
+        ["warning namespace kubernetes_secret_v1.shop -> kubernetes_namespace_v1.shop"]
+    );
+    assert_eq!(findings("\"dev\""), [""; 0]);
+}

@@ -1,7 +1,7 @@
 //! A root as another tool runs it: with files laid over the module's, and with values for its
 //! variables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -31,6 +31,8 @@ pub struct Launch {
     /// Terraform gets these through its environment, so every file overrides them.
     pub inputs: Value,
     pub arguments: Vec<Argument>,
+    /// The texts that were taken for environment variables, which a pipeline may well set.
+    pub defaults_of_environment: BTreeSet<Name>,
     /// Those of all the values above. Each stack continues a copy.
     pub symbols: Mutex<Symbols>,
     /// What some of these symbols stand in for.
@@ -58,6 +60,11 @@ impl Launch {
     pub fn symbols(&self) -> Symbols {
         let symbols = self.symbols.lock();
         symbols.unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Whether an input is only the default of an environment variable.
+    pub fn has_default_for(&self, input: &str) -> bool {
+        matches!(self.inputs.get(input), Value::Text(text) if self.defaults_of_environment.contains(text))
     }
 
     /// Whether it is a plain root in all but name, whose variable files a pipeline may pass.

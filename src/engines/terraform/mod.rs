@@ -170,9 +170,11 @@ impl Root {
         let is_open = |variable: &Item| {
             let name = &variable.key.name;
             let is_input = |launch: &Arc<Launch>| !launch.inputs.get(name).is_null();
-            variable.argument("default").is_some()
-                && !defaults.decided.contains(name)
-                && !self.launch.as_ref().is_some_and(is_input)
+            let has_default = match self.launch.as_ref().filter(|it| is_input(it)) {
+                Some(launch) => launch.has_default_for(name),
+                None => variable.argument("default").is_some(),
+            };
+            has_default && !defaults.decided.contains(name)
         };
         let items = || self.config.items.iter();
         let may_be_left_out = stack.graph.node_weights().any(|node| node.repeated)

@@ -115,7 +115,11 @@ impl File<'_> {
                 Some(name) => self.reader.symbols().input(&format!("get_env(\"{name}\")")),
                 None => self.unknown("get_env", arguments),
             }),
-            [_, default] => default.to_name().map(Value::text).ok_or(Invalid),
+            [_, default] => {
+                let text = default.to_name().ok_or(Invalid)?;
+                self.reader.notes.borrow_mut().defaults.insert(text.clone());
+                Ok(Value::text(text))
+            }
             _ => Err(Invalid),
         }
     }

@@ -15,7 +15,7 @@ use crate::engines::Workspace;
 use crate::engines::terraform::config::files;
 use crate::engines::terraform::eval::Calculator;
 use crate::engines::terraform::syntax::Body;
-use crate::model::{Gap, GapKind, Symbols, Value};
+use crate::model::{Gap, GapKind, Name, Symbols, Value};
 
 /// How many files may be evaluated one within the other.
 pub const MAX_NESTING: usize = 8;
@@ -45,6 +45,8 @@ pub struct Notes {
     pub texts: Vec<Arc<SourceFile>>,
     /// The units whose outputs are wanted.
     pub reads: BTreeSet<PathBuf>,
+    /// The defaults that `get_env` has given.
+    pub defaults: BTreeSet<Name>,
 }
 
 impl<'a> Reader<'a> {

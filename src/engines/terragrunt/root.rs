@@ -121,6 +121,7 @@ pub fn assemble(
         generated_variables: code.generated_variables,
         inputs,
         arguments: passed.arguments,
+        defaults_of_environment: notes.defaults,
         symbols: Mutex::new(symbols),
         losses,
         unit: Unit {

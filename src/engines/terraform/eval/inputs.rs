@@ -41,6 +41,14 @@ impl Evaluator<'_> {
         let refuses_null = variable.argument("nullable").and_then(Expr::as_bool) == Some(false);
         let given = given.filter(|value| !(refuses_null && self.symbols.assumed(value).is_null()));
         if let Some(value) = given {
+            let name = &variable.key.name;
+            let launch = self.inputs.tree.launch.as_ref();
+            if frame == ROOT_FRAME
+                && self.inputs.variables.may_change(name)
+                && launch.is_some_and(|it| it.has_default_for(name))
+            {
+                self.mark(|marks| marks.defaulted = true);
+            }
             return typed(value);
         }
         let outside = || self.outside(frame, variable.key.borrowed());
