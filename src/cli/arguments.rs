@@ -39,7 +39,7 @@ Examples:
   graph-audit describe widget-operator-2.1.0.tgz
   graph-audit describe ../platform-modules/bucket >> graph-audit.toml";
 
-/// Finds missing ordering edges in Terraform and Pulumi before a create or destroy trips over them
+/// Finds missing ordering edges in Terraform, Terragrunt and Pulumi before a run trips over them
 ///
 /// Terraform and Pulumi order operations by the edges that the code declares. The running system
 /// has more needs than that, and a hazard is a need with no path in the graph. graph-audit works
@@ -133,7 +133,7 @@ pub struct FixArguments {
 /// What the audit and `fix` share.
 #[derive(Args)]
 pub struct Scope {
-    /// Terraform directories, plans or state as JSON, Pulumi previews or exports, Helmsman files or
+    /// Terraform or Terragrunt directories, plans or state as JSON, Pulumi previews or exports, Helmsman files or
     /// manifests; `-` is standard input [default: .]
     #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,

@@ -27,7 +27,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
     let mut audit = arguments.scope.audit();
     audit.fix.include_unsafe = arguments.include_unsafe;
     let mut session = Session::open(&audit)?;
-    let mut outcome = plan(&session, &audit)?;
+    let mut outcome = plan(&session, &audit, &fix::Unaudited::default())?;
     if outcome.read_nothing() {
         return Err(Error::several(outcome.all_unread()));
     }
@@ -39,8 +39,7 @@ pub fn run(arguments: &FixArguments) -> Result<Status, Error> {
         write(&session.workspace.sources, &outcome.patch)?;
         let before = open_findings(&outcome, &session).len();
         session.reload(&outcome.patch)?;
-        outcome = plan(&session, &audit)?;
-        unaudited.set_aside(&mut outcome);
+        outcome = plan(&session, &audit, &unaudited)?;
         let repaired = before.saturating_sub(open_findings(&outcome, &session).len());
         say(&format!("Repaired {}.", counted(repaired, "pair")));
         if adds_order {
@@ -100,9 +99,10 @@ fn write(sources: &Sources, patch: &[Edit]) -> Result<(), Error> {
     Ok(())
 }
 
-fn plan(session: &Session<'_>, audit: &Audit) -> Result<Outcome, Error> {
+fn plan(session: &Session<'_>, audit: &Audit, written: &fix::Unaudited) -> Result<Outcome, Error> {
     progress::showing(&audit.paths, |observer| {
         let mut outcome = session.run(observer)?;
+        written.set_aside(&mut outcome);
         session.plan_fixes(&mut outcome);
         Ok(outcome)
     })

@@ -19,6 +19,8 @@ pub struct Judgement {
     pub hazards: Vec<Hazard>,
     /// The needs that the graph meets, as dependent and prerequisite.
     pub met: Vec<(NodeId, NodeId)>,
+    /// How many needs are met by a root that this one follows.
+    pub met_by_other_roots: usize,
     /// Empty unless the root is audited together with others.
     pub summary: Summary,
     /// The real paths of the units that this one must follow, and does not. Setting a finding

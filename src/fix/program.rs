@@ -29,6 +29,11 @@ const ONE_OF_MANY: &str = "The prerequisite's call runs several times, and the v
 /// Each new dependency is held against so many others of its resource.
 const MAX_COMPARED: usize = 8;
 
+fn explain(advice: &mut Arc<Fix>, refusal: Refusal) {
+    let caveats = &mut Arc::make_mut(advice).caveats;
+    caveats.extend(reason(refusal).map(String::from));
+}
+
 fn reason(refusal: Refusal) -> Option<&'static str> {
     Some(match refusal {
         Refusal::Language => return None,
@@ -42,7 +47,7 @@ fn reason(refusal: Refusal) -> Option<&'static str> {
             "It is not certain how this call takes its options, so it is not edited."
         }
         Refusal::AlreadyThere => {
-            "The call names this dependency already. If the preview is older than that, make a new one."
+            "The call already names a dependency that the preview lacks. If the preview is older than that, make a new one."
         }
     })
 }
@@ -194,6 +199,7 @@ impl Programs<'_> {
         }
         let mut requests = Vec::new();
         let mut wanted = Vec::new();
+        let mut outdated = FxHashSet::default();
         for hazard in &audited.judgement.hazards {
             let key = FindingKey::of(stack, hazard);
             let Some(advice) = audited.fixes.get_mut(&key) else {
@@ -213,9 +219,18 @@ impl Programs<'_> {
                     request.is_safe = runs_once || self.is_same_turn(stack, &request);
                     requests.push(request);
                 }
-                Err(refusal) => Arc::make_mut(advice)
-                    .caveats
-                    .extend(reason(refusal).map(String::from)),
+                Err(refusal) => {
+                    if refusal == Refusal::AlreadyThere {
+                        outdated.extend([edge.0, hazard.dependent]);
+                    }
+                    explain(advice, refusal);
+                }
+            }
+        }
+        // The preview lacks an edge that the call has, which may well repair its other findings too.
+        for request in requests.extract_if(.., |it| outdated.contains(&it.edge.0)) {
+            if let Some(advice) = audited.fixes.get_mut(&request.key) {
+                explain(advice, Refusal::AlreadyThere);
             }
         }
         wanted.extend(requests.iter().map(|it| (it.waiter, it.awaited)));
@@ -421,6 +436,7 @@ fn mark_implied(stack: &Stack, requests: &mut [Request]) {
 }
 
 /// The findings that a patch repairs in programs. Their previews go on showing them.
+#[derive(Default)]
 pub struct Unaudited(FxHashSet<(usize, FindingKey)>);
 
 impl Unaudited {

@@ -29,6 +29,6 @@ pub fn link(workspace: &Workspace, readings: &mut [&mut Audited], pipelines: &[V
     let shared: Vec<&Audited> = readings.iter().map(|it| &**it).collect();
     let estate = Estate::of(workspace, &shared, pipelines);
     let matches = join::matches(&shared, &estate);
-    let crossings = verdicts::decide(&shared, &estate, matches);
-    verdicts::record(readings, crossings);
+    let verdicts = verdicts::decide(&shared, &estate, matches);
+    verdicts::record(readings, verdicts);
 }

@@ -20,8 +20,14 @@ use crate::finding::{
 use crate::graph::Reach;
 use crate::model::{Node, NodeId, NodeKind, OtherRoot};
 
+pub struct Verdicts {
+    crossings: Vec<Crossing>,
+    /// For each pair of blocks that is ordered, the reading of its dependent.
+    met: Vec<usize>,
+}
+
 /// A hazard whose prerequisite is not yet a node of the dependent's stack.
-pub struct Crossing {
+struct Crossing {
     reading: usize,
     prerequisite: Node,
     hazard: Hazard,
@@ -46,7 +52,7 @@ struct Judge<'a> {
     namesakes: FxHashMap<Option<&'a OsStr>, Vec<NodeId>>,
 }
 
-pub fn decide(readings: &[&Audited], estate: &Estate, matches: Vec<Match<'_>>) -> Vec<Crossing> {
+pub fn decide(readings: &[&Audited], estate: &Estate, matches: Vec<Match<'_>>) -> Verdicts {
     let judge = Judge::new(readings, estate);
     let mut pairs = Vec::new();
     for Match { want, offers } in &matches {
@@ -65,15 +71,20 @@ pub fn decide(readings: &[&Audited], estate: &Estate, matches: Vec<Match<'_>>) -
     // The environments of a root share one finding.
     let mut crossings: IndexMap<_, Crossing> = IndexMap::new();
     let mut races = FxHashSet::default();
+    let mut met = FxHashMap::default();
     for Match { want, offers } in &matches {
         let ordered: Vec<_> = offers.iter().zip(orders.by_ref()).collect();
+        let dependent = &readings[want.reading].stack.graph[want.item.node].address;
+        if let Some((offer, _)) = ordered.iter().find(|(_, order)| *order == Order::After) {
+            let pair = (want.root, dependent, offer.root, offer.item.node);
+            met.entry(pair).or_insert(want.reading);
+        }
         let Some((offer, order)) = judge.unmet(want, &ordered) else {
             continue;
         };
         let Some(crossing) = judge.crossing(want, offer, order) else {
             continue;
         };
-        let dependent = &readings[want.reading].stack.graph[want.item.node].address;
         let pair = (
             want.root,
             dependent,
@@ -95,11 +106,17 @@ pub fn decide(readings: &[&Audited], estate: &Estate, matches: Vec<Match<'_>>) -
     let firm = crossings.keys().filter(|key| !races.contains(key));
     let firm: FxHashSet<_> = firm.map(|(pair, _)| pair.clone()).collect();
     crossings.retain(|key, _| !races.contains(key) || !firm.contains(&key.0));
-    crossings.into_values().collect()
+    Verdicts {
+        crossings: crossings.into_values().collect(),
+        met: met.into_values().collect(),
+    }
 }
 
 /// Gives each prerequisite a node without edges in the stack that needs it.
-pub fn record(readings: &mut [&mut Audited], crossings: Vec<Crossing>) {
+pub fn record(readings: &mut [&mut Audited], Verdicts { crossings, met }: Verdicts) {
+    for reading in met {
+        readings[reading].judgement.met_by_other_roots += 1;
+    }
     let mut nodes = FxHashMap::default();
     let mut changed = BTreeSet::new();
     for crossing in crossings {

@@ -343,7 +343,7 @@ fn summary(run: &Run<'_>, document: &wire::Document) -> wire::Summary {
         needs_met: run
             .outcome
             .deployed()
-            .map(|it| it.judgement.met.len())
+            .map(|it| it.judgement.met.len() + it.judgement.met_by_other_roots)
             .sum(),
         ..wire::Summary::default()
     };

@@ -318,7 +318,7 @@ fn fix_says_that_the_patch_is_not_audited_again() {
     assert!(
         fix_of(&project)["caveats"]
             .to_string()
-            .contains("names this dependency already")
+            .contains("already names a dependency")
     );
 }
 
@@ -478,4 +478,15 @@ fn a_baseline_holds_for_every_stack_of_a_project() {
             [""; 0]
         );
     }
+}
+
+#[test]
+fn an_old_preview_gives_no_second_patch() {
+    let project = Project::copy_of("examples/pulumi/tiller/hazard");
+    let written = project.run(&["fix", "--write", "preview.json"]).stderr;
+    assert!(
+        written.contains("Changed") && !written.contains("Left"),
+        "{written}"
+    );
+    assert_eq!(project.run(&["fix", "preview.json"]).stdout, "");
 }

@@ -80,6 +80,12 @@ fn the_order_of_two_roots_decides_a_need_between_them() {
         ("apps", &[PROD, &reads("middle"), USES_NAMESPACE]),
     ]);
     assert_eq!(crossings(&through_a_third, &[]), [""; 0]);
+    assert!(
+        through_a_third
+            .run(&[])
+            .stdout
+            .contains("meets 1 ordering need")
+    );
 
     let unordered = roots(&[
         ("base", &[PROD, MAKES_NAMESPACE]),

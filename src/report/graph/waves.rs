@@ -80,7 +80,13 @@ impl Waves {
     pub fn text(&self, stack: &Stack, addresses: &[Arc<str>]) -> String {
         let (behaviour, tool) = (stack.engine.behaviour(), words::engine(stack.engine));
         let is_destroy = self.phase == Phases::Destroy;
-        let manner = if behaviour.sequential || is_destroy && behaviour.deletes_in_waves {
+        let has_roots = stack
+            .graph
+            .node_weights()
+            .any(|it| it.kind == NodeKind::Unit);
+        let manner = if has_roots {
+            "The roots of one wave can run side by side.".to_owned()
+        } else if behaviour.sequential || is_destroy && behaviour.deletes_in_waves {
             format!("{tool} finishes each wave before it starts the next.")
         } else {
             format!(
