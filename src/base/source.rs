@@ -1,6 +1,7 @@
 //! The files of a run: reading them within bounds, positions in them, and an overlay for trial
 //! edits.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::ops::Range;
@@ -154,12 +155,15 @@ pub enum ReadError {
     Io(#[from] io::Error),
 }
 
+/// By the text of a path, since a `Path` is split into its parts each time it is hashed.
+type ByPath<T> = FxHashMap<OsString, T>;
+
 #[derive(Debug, Default)]
 struct Shared {
     files: RwLock<Vec<Arc<SourceFile>>>,
-    by_path: RwLock<FxHashMap<PathBuf, Arc<SourceFile>>>,
+    by_path: RwLock<ByPath<Arc<SourceFile>>>,
     allowed: RwLock<Vec<PathBuf>>,
-    real_paths: RwLock<FxHashMap<PathBuf, PathBuf>>,
+    real_paths: RwLock<ByPath<PathBuf>>,
 }
 
 /// Every file that the input refers to is read through here, once. Clones share what was read.
@@ -167,7 +171,7 @@ struct Shared {
 pub struct Sources {
     base: PathBuf,
     shared: Arc<Shared>,
-    overlay: Arc<FxHashMap<PathBuf, Arc<SourceFile>>>,
+    overlay: Arc<ByPath<Arc<SourceFile>>>,
 }
 
 impl Sources {
@@ -237,12 +241,13 @@ impl Sources {
             .by_path
             .write()
             .unwrap_or_else(PoisonError::into_inner)
-            .entry(real)
+            .entry(real.into())
             .or_insert(file)
             .clone())
     }
 
     fn known(&self, real: &Path) -> Option<Arc<SourceFile>> {
+        let real = real.as_os_str();
         let read = || {
             self.shared
                 .by_path
@@ -273,7 +278,7 @@ impl Sources {
         if let Some(real) = real_paths
             .read()
             .unwrap_or_else(PoisonError::into_inner)
-            .get(path)
+            .get(path.as_os_str())
         {
             return Ok(real.clone());
         }
@@ -281,7 +286,7 @@ impl Sources {
         real_paths
             .write()
             .unwrap_or_else(PoisonError::into_inner)
-            .insert(path.to_owned(), real.clone());
+            .insert(path.into(), real.clone());
         Ok(real)
     }
 
@@ -334,7 +339,7 @@ impl Sources {
         for (id, bytes) in edited {
             let old = self.file(id);
             overlay.insert(
-                old.path.clone(),
+                old.path.clone().into(),
                 self.register(old.path.clone(), old.name.clone(), bytes),
             );
         }

@@ -47,13 +47,15 @@ pub struct OwnEntries {
 pub struct Catalogue {
     own: OwnEntries,
     recipes: RwLock<FxHashMap<SmolStr, Option<Arc<Recipe>>>>,
+    /// The built-in entry for each source that was asked for.
+    modules: RwLock<FxHashMap<SmolStr, Option<&'static RegistryModule>>>,
 }
 
 impl Catalogue {
     pub fn new(own: OwnEntries) -> Self {
         Self {
             own,
-            recipes: RwLock::default(),
+            ..Self::default()
         }
     }
 
@@ -71,16 +73,10 @@ impl Catalogue {
 
     /// What is read of a type. `None` if nothing is known of it.
     pub fn recipe(&self, type_name: &str) -> Option<Arc<Recipe>> {
-        let known = self.recipes.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(recipe) = known.get(type_name) {
-            return recipe.clone();
-        }
-        drop(known);
-        let needs = self.needs(clouds::cloud_of(type_name));
-        let recipe = Recipe::of(type_name, needs).map(Arc::new);
-        let mut known = self.recipes.write().unwrap_or_else(PoisonError::into_inner);
-        known.insert(type_name.into(), recipe.clone());
-        recipe
+        remembered(&self.recipes, type_name, || {
+            let needs = self.needs(clouds::cloud_of(type_name));
+            Recipe::of(type_name, needs).map(Arc::new)
+        })
     }
 
     /// `reference` is a chart as a release names it: `name`, `repo/name`, an OCI address or an
@@ -109,7 +105,8 @@ impl Catalogue {
     /// `source` is a registry address or a git address of the same module, with or without `?ref=`.
     pub fn module(&self, source: &str) -> Option<&RegistryModule> {
         let public = || embedded::module(&address::registry_address(source)?);
-        self.own_module(source).or_else(public)
+        self.own_module(source)
+            .or_else(|| remembered(&self.modules, source, public))
     }
 
     /// The team's own entry. Its addresses are in the form that `module_address` gives.
@@ -132,6 +129,24 @@ impl Catalogue {
             .find_map(|prefix| embedded::GOOGLE_APIS.get(prefix))?
             .as_deref()
     }
+}
+
+fn remembered<T: Clone>(
+    known: &RwLock<FxHashMap<SmolStr, T>>,
+    key: &str,
+    find: impl FnOnce() -> T,
+) -> T {
+    if let Some(found) = known
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(key)
+    {
+        return found.clone();
+    }
+    let found = find();
+    let mut known = known.write().unwrap_or_else(PoisonError::into_inner);
+    known.insert(key.into(), found.clone());
+    found
 }
 
 /// An entry for the release's repository wins over one for any repository.

@@ -7,8 +7,8 @@ use super::conditions::{When, as_one, can_be_stated, shortest};
 use super::{comment, list, quoted};
 use crate::Error;
 use crate::engines::Workspace;
-use crate::lift::Lifter;
 use crate::lift::survey::{Condition, Doubt, Fact, Lifetime, Survey};
+use crate::lift::{Lifter, TypesInUse};
 use crate::model::Symbols;
 use crate::model::object::KindPattern;
 
@@ -24,7 +24,7 @@ pub fn describe(workspace: &Workspace, path: &Path, shown: &str) -> Result<Strin
         coverage: &workspace.coverage,
         catalogue: &workspace.catalogue,
         directory: path,
-        types_in_use: &[],
+        types_in_use: TypesInUse::NONE,
     };
     let survey = lifter.survey_chart(path).unwrap_or_default();
     let account = workspace.coverage.take();

@@ -26,7 +26,7 @@ use crate::base::problem::Problem;
 use crate::base::source::Sources;
 use crate::catalogue::Catalogue;
 use crate::finding::{Advice, Fix, Snippet};
-use crate::lift::Lifter;
+use crate::lift::{Lifter, TypesInUse};
 use crate::model::coverage::Coverage;
 use crate::model::{Defaults, Document, EngineInfo, Environment, Stack, Symbols, VariableSource};
 
@@ -144,7 +144,7 @@ impl Workspace {
             coverage: &self.coverage,
             catalogue: &self.catalogue,
             directory,
-            types_in_use: &[],
+            types_in_use: TypesInUse::NONE,
         }
     }
 }

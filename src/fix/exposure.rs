@@ -5,14 +5,16 @@
 //! `create_before_destroy` waits for inherits the setting. Each such side effect covers everything
 //! that some nodes lead to. A safe edge brings no further resource under one.
 
-use petgraph::Direction::Incoming;
-use petgraph::algo::kosaraju_scc;
+use std::cell::OnceCell;
+
+use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::graph::EdgeReference;
-use petgraph::visit::{EdgeFiltered, EdgeRef};
+use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::risk::Risk;
+use crate::graph::Reach;
 use crate::model::{Edge, ModuleId, NodeId, NodeKind, Reads, Reason, Stack};
 
 /// One bit for each effect of a batch.
@@ -28,8 +30,8 @@ struct SideEffect {
 pub struct Exposure<'a> {
     pub stack: &'a Stack,
     effects: Vec<SideEffect>,
-    /// Strongly connected components, each after all that it leads to. Empty if there is no effect.
-    components: Vec<Vec<NodeId>>,
+    /// Most stacks have no effect, and never ask.
+    reach: OnceCell<Reach>,
 }
 
 /// How many resources each effect covers. Edits only add edges, so an effect that was widened has a
@@ -62,17 +64,16 @@ impl<'a> Exposure<'a> {
         let stack = code.stack;
         let mut effects = Survey::new(code).effects();
         effects.retain(|effect| !effect.starts.is_empty());
-        let mut components = Vec::new();
-        if !effects.is_empty() {
-            components = kosaraju_scc(&EdgeFiltered::from_fn(&stack.graph, |edge| {
-                counts(edge.weight())
-            }));
-        }
         Self {
             stack,
             effects,
-            components,
+            reach: OnceCell::new(),
         }
+    }
+
+    fn reach(&self) -> &Reach {
+        self.reach
+            .get_or_init(|| Reach::new(&self.stack.graph, counts))
     }
 
     /// The risk of each of these new edges that would widen an effect.
@@ -152,15 +153,7 @@ impl<'a> Exposure<'a> {
                 covering[start.index()] |= 1 << bit;
             }
         }
-        for component in self.components.iter().rev() {
-            let bits = component
-                .iter()
-                .fold(0, |bits, node| bits | covering[node.index()]);
-            for node in self.with_successors(component) {
-                covering[node.index()] |= bits;
-            }
-        }
-        covering
+        self.reach().gather(&covering, Incoming)
     }
 
     /// For each node, the effects that do not cover some resource that it is or leads to.
@@ -172,25 +165,8 @@ impl<'a> Exposure<'a> {
                 0
             }
         };
-        let mut missing: Vec<_> = self.stack.graph.node_indices().map(own).collect();
-        for component in &self.components {
-            let bits = self
-                .with_successors(component)
-                .fold(0, |bits, node| bits | missing[node.index()]);
-            for node in component {
-                missing[node.index()] = bits;
-            }
-        }
-        missing
-    }
-
-    fn with_successors(&self, nodes: &[NodeId]) -> impl Iterator<Item = NodeId> {
-        let edges = nodes.iter().flat_map(|&node| self.stack.graph.edges(node));
-        nodes.iter().copied().chain(
-            edges
-                .filter(|edge| counts(edge.weight()))
-                .map(|edge| edge.target()),
-        )
+        let missing: Vec<_> = self.stack.graph.node_indices().map(own).collect();
+        self.reach().gather(&missing, Outgoing)
     }
 
     /// Whether a node is a resource, or stands for some.

@@ -1,9 +1,11 @@
 //! Answers many "does A lead to B?" questions without building the closure.
 
+use std::ops::Range;
+
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{EdgeFiltered, EdgeRef};
+use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
 
 /// How many components a single question may visit before it joins a sweep.
 const LOCAL_SEARCH_STEPS: usize = 64;
@@ -12,8 +14,10 @@ const LOCAL_SEARCH_STEPS: usize = 64;
 pub struct Reach {
     /// By node.
     component_of: Vec<usize>,
-    /// By component.
-    successors: Vec<Vec<usize>>,
+    /// The components that each leads to directly, one list after the other.
+    targets: Vec<usize>,
+    /// By component: its part of `targets`.
+    lists: Vec<Range<usize>>,
     cycles: Vec<Vec<NodeIndex>>,
 }
 
@@ -27,35 +31,79 @@ struct Question {
 
 impl Reach {
     pub fn new<N, E>(graph: &DiGraph<N, E>, counts: impl Fn(&E) -> bool) -> Self {
+        let counted = EdgeFiltered::from_fn(graph, |edge| counts(edge.weight()));
+        let mut order = Vec::with_capacity(graph.node_count());
+        let mut search = DfsPostOrder::empty(&counted);
+        for start in graph.node_indices() {
+            search.move_to(start);
+            order.extend(std::iter::from_fn(|| search.next(&counted)));
+        }
+        // Nearly every graph has no cycle, and then each node is a component.
+        let by_node = Self::of_components(graph, &counts, order.chunks(1));
+        if by_node.edges().all(|(from, to)| to < from) {
+            return by_node;
+        }
         // `tarjan_scc` would recurse on long chains.
-        let components = kosaraju_scc(&EdgeFiltered::from_fn(graph, |edge| counts(edge.weight())));
-        let mut component_of = vec![0; graph.node_count()];
-        for (component, nodes) in components.iter().enumerate() {
+        let components = kosaraju_scc(&counted);
+        Self::of_components(graph, &counts, components.iter().map(Vec::as_slice))
+    }
+
+    fn of_components<'c, N, E>(
+        graph: &DiGraph<N, E>,
+        counts: impl Fn(&E) -> bool,
+        components: impl Iterator<Item = &'c [NodeIndex]> + Clone,
+    ) -> Self {
+        let mut reach = Self {
+            component_of: vec![0; graph.node_count()],
+            targets: Vec::with_capacity(graph.edge_count()),
+            lists: Vec::with_capacity(graph.node_count()),
+            cycles: Vec::new(),
+        };
+        for (component, nodes) in components.clone().enumerate() {
             for node in nodes {
-                component_of[node.index()] = component;
+                reach.component_of[node.index()] = component;
             }
         }
-        let mut successors = vec![Vec::new(); components.len()];
-        let mut is_cycle = vec![false; components.len()];
-        for edge in graph.edge_references().filter(|edge| counts(edge.weight())) {
-            let from = component_of[edge.source().index()];
-            let to = component_of[edge.target().index()];
-            if from == to {
-                is_cycle[from] = true;
-            } else {
-                successors[from].push(to);
+        for (component, nodes) in components.enumerate() {
+            let start = reach.targets.len();
+            let mut is_cycle = false;
+            for &node in nodes {
+                for edge in graph.edges(node).filter(|edge| counts(edge.weight())) {
+                    match reach.component_of[edge.target().index()] {
+                        target if target == component => is_cycle = true,
+                        target => reach.targets.push(target),
+                    }
+                }
+            }
+            reach.lists.push(start..reach.targets.len());
+            if is_cycle {
+                reach.cycles.push(nodes.to_vec());
             }
         }
-        let cycles = components
-            .into_iter()
-            .zip(is_cycle)
-            .filter_map(|(nodes, is_cycle)| is_cycle.then_some(nodes))
-            .collect();
-        Self {
-            component_of,
-            successors,
-            cycles,
+        reach
+    }
+
+    fn successors(&self, component: usize) -> &[usize] {
+        &self.targets[self.lists[component].clone()]
+    }
+
+    /// The edges between components, lowest source first.
+    fn edges(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        (0..self.lists.len())
+            .flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
+    }
+
+    /// For each node, its own bits and those of all nodes that it reaches in `direction`.
+    pub fn gather(&self, own: &[u64], direction: Direction) -> Vec<u64> {
+        let mut bits = vec![0; self.lists.len()];
+        for (&component, own) in self.component_of.iter().zip(own) {
+            bits[component] |= own;
         }
+        match direction {
+            Outgoing => self.edges().for_each(|(from, to)| bits[from] |= bits[to]),
+            Incoming => (self.edges().rev()).for_each(|(from, to)| bits[to] |= bits[from]),
+        }
+        self.component_of.iter().map(|&it| bits[it]).collect()
     }
 
     /// The nodes of each group that leads back to itself.
@@ -91,7 +139,7 @@ impl Reach {
         let mut queue = vec![from];
         let mut next = 0;
         while let Some(&component) = queue.get(next) {
-            let targets = &self.successors[component];
+            let targets = self.successors(component);
             if queue.len() + targets.len() > LOCAL_SEARCH_STEPS {
                 return None;
             }
@@ -117,7 +165,7 @@ impl Reach {
             }
         }
         for component in lowest..=highest {
-            for &target in &self.successors[component] {
+            for &target in self.successors(component) {
                 if target >= lowest {
                     masks[component - lowest] |= masks[target - lowest];
                 }
@@ -136,18 +184,14 @@ impl Reach {
         is_step: impl Fn(NodeIndex) -> bool,
         direction: Direction,
     ) -> Vec<u32> {
-        let mut steps = vec![0; self.successors.len()];
+        let mut steps = vec![0; self.lists.len()];
         for (node, &component) in self.component_of.iter().enumerate() {
             if is_step(NodeIndex::new(node)) {
                 steps[component] = 1;
             }
         }
-        let mut lengths = vec![0_u32; self.successors.len()];
-        let edges = self
-            .successors
-            .iter()
-            .enumerate()
-            .flat_map(|(from, targets)| targets.iter().map(move |&to| (from, to)));
+        let mut lengths = vec![0_u32; self.lists.len()];
+        let edges = self.edges();
         match direction {
             Outgoing => {
                 for (from, to) in edges {
@@ -196,7 +240,16 @@ mod tests {
             let pairs: Vec<_> = pairs.into_iter().map(|(a, b)| (a.into(), b.into())).collect();
             let search = |&(a, b): &(NodeIndex, NodeIndex)| has_path_connecting(&graph, a, b, None);
             let expected: Vec<_> = pairs.iter().map(search).collect();
-            prop_assert_eq!(Reach::new(&graph, |_| true).answer(&pairs), expected);
+            let reach = Reach::new(&graph, |_| true);
+            prop_assert_eq!(reach.answer(&pairs), expected);
+
+            let marked = pairs[0].0;
+            let own: Vec<_> = graph.node_indices().map(|it| u64::from(it == marked)).collect();
+            let (after, before) = (reach.gather(&own, Outgoing), reach.gather(&own, Incoming));
+            for node in graph.node_indices() {
+                prop_assert_eq!(after[node.index()] == 1, search(&(node, marked)));
+                prop_assert_eq!(before[node.index()] == 1, search(&(marked, node)));
+            }
         }
     }
 }

@@ -31,10 +31,8 @@ mod webhooks;
 use std::borrow::Cow;
 use std::path::Path;
 
-use smol_str::SmolStr;
-
 pub use self::chart::{refuse_missing_charts, survey};
-pub use self::cloud::{NAME, likely_arguments};
+pub use self::cloud::{NAME, TypesInUse, likely_arguments};
 pub use self::documents::{document_key, is_manifest, names_a_kind};
 use self::manifest::Applier;
 pub use self::manifest::add_gaps;
@@ -78,8 +76,7 @@ pub struct Lifter<'a> {
     pub catalogue: &'a Catalogue,
     /// What relative paths of charts and manifests start from.
     pub directory: &'a Path,
-    /// The types of the stack's resources, each once.
-    pub types_in_use: &'a [SmolStr],
+    pub types_in_use: &'a TypesInUse,
 }
 
 enum Family<'a> {

@@ -1,7 +1,6 @@
 //! Providers that configure a server, and the charts that run that server.
 
-use smol_str::SmolStr;
-
+use super::TypesInUse;
 use super::hosts::host_of;
 use super::values::Values;
 use super::view::{Arguments, View};
@@ -30,10 +29,9 @@ const SERVERS: &[(&str, &str, &[&str])] = &[
 const HOST_KEYS: &[&str] = &["core", "domain", "host", "hostname", "hosts"];
 
 /// Whether a type may live in a server that the stack runs.
-pub fn covers(resource_type: &str, types_in_use: &[SmolStr]) -> bool {
+pub fn covers(resource_type: &str, types_in_use: &TypesInUse) -> bool {
     let kind = provider_of(resource_type);
-    SERVERS.iter().any(|(provider, ..)| *provider == kind)
-        && types_in_use.iter().any(|it| it == "helm_release")
+    SERVERS.iter().any(|(provider, ..)| *provider == kind) && types_in_use.contains("helm_release")
 }
 
 /// The host that a provider of this kind calls.

@@ -33,6 +33,14 @@ pub fn spelled_alike(a: &str, b: &str) -> bool {
     first.eq_ignore_ascii_case(&other) && letters(a).eq(letters(b))
 }
 
+/// The first name of a dotted path, and the rest.
+pub fn split_first(path: &str) -> (&str, &str) {
+    match path.bytes().position(|byte| byte == b'.') {
+        Some(dot) => (&path[..dot], &path[dot + 1..]),
+        None => (path, ""),
+    }
+}
+
 fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.split('.').filter(|name| !name.is_empty())
 }
@@ -62,18 +70,19 @@ impl Fields for Value {
 
 impl<'a> Arguments<'a> {
     pub fn at(self, path: &str) -> View<'a> {
-        let mut names = steps(path);
-        let first = View::new(
-            self.fields.field(names.next().unwrap_or_default()),
-            self.symbols,
-        );
-        names.fold(first, |view, name| view.field(name))
+        let (first, rest) = split_first(path);
+        let first = View::new(self.fields.field(first), self.symbols);
+        if rest.is_empty() {
+            first
+        } else {
+            first.at(rest)
+        }
     }
 
     /// The values at a path, through every block on the way rather than the first.
     pub fn every(self, path: &str) -> Vec<View<'a>> {
-        let first = steps(path).next().unwrap_or_default();
-        self.at(first).every(&path[first.len()..])
+        let (first, rest) = split_first(path);
+        self.at(first).every(rest)
     }
 }
 
@@ -113,7 +122,6 @@ impl<'a> View<'a> {
     }
 
     fn visit(&self, path: &str, found: &mut Vec<Self>) {
-        let path = path.strip_prefix('.').unwrap_or(path);
         match &self.value {
             Value::Null => {}
             Value::List(list) => {
@@ -121,10 +129,11 @@ impl<'a> View<'a> {
                     self.holding(item.clone()).visit(path, found);
                 }
             }
-            _ => match steps(path).next() {
-                Some(name) => self.field(name).visit(&path[name.len()..], found),
-                None => found.push(self.clone()),
-            },
+            _ if path.is_empty() => found.push(self.clone()),
+            _ => {
+                let (name, rest) = split_first(path);
+                self.field(name).visit(rest, found);
+            }
         }
     }
 

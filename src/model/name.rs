@@ -17,6 +17,8 @@ use smol_str::SmolStr;
 use super::SymbolId;
 
 const HIGH: u32 = 0xF_0000;
+/// In UTF-8, the first half of a symbol starts with this.
+const HIGH_BYTE: u8 = 0xF3;
 const LOW: u32 = 0x10_0000;
 /// In UTF-8, the 256 characters from here start with `F4 88 80` to `F4 88 83`.
 const SECRET: u32 = 0x10_8000;
@@ -43,8 +45,9 @@ fn secret_byte(character: char) -> Option<u8> {
 
 fn has_secret(text: &str) -> bool {
     // Every name is asked this when it is hashed, and many hold symbols. So no text is decoded.
+    let bytes = text.as_bytes();
     let is_secret = |bytes: &[u8]| matches!(bytes, [0xF4, 0x88, 0x80..=0x83]);
-    !text.is_ascii() && text.as_bytes().windows(3).any(is_secret)
+    !text.is_ascii() && bytes.contains(&0x88) && bytes.windows(3).any(is_secret)
 }
 
 fn reveal(text: &str) -> Cow<'_, str> {
@@ -133,10 +136,10 @@ impl Name {
 
     pub fn symbols(&self) -> impl Iterator<Item = SymbolId> + '_ {
         let marked = if self.0.is_ascii() { "" } else { self.raw() };
-        let codes = || marked.chars().map(u32::from);
-        codes().zip(codes().skip(1)).filter_map(|(high, low)| {
-            let high = high.checked_sub(HIGH)?;
-            let low = low.checked_sub(LOW)?;
+        memchr::memchr_iter(HIGH_BYTE, marked.as_bytes()).filter_map(|start| {
+            let mut codes = marked.get(start..)?.chars().map(u32::from);
+            let high = codes.next()?.checked_sub(HIGH)?;
+            let low = codes.next()?.checked_sub(LOW)?;
             (high <= HALF_MASK && low <= HALF_MASK).then_some(SymbolId(high << HALF_BITS | low))
         })
     }
@@ -189,7 +192,7 @@ impl Name {
     /// `${…}`.
     pub(super) fn fill(&self, mut describe: impl FnMut(SymbolId) -> String) -> String {
         let mut symbols = self.symbols();
-        let mut text = String::new();
+        let mut text = String::with_capacity(self.0.len());
         let mut in_secret = false;
         for character in self.0.chars() {
             let follows_secret =

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
 
 use super::{Name, NodeId, Value};
@@ -47,8 +48,8 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Default)]
 struct Table {
-    origins: Vec<Arc<Origin>>,
-    ids: FxHashMap<Arc<Origin>, SymbolId>,
+    /// A symbol's id is its position.
+    origins: IndexSet<Arc<Origin>, FxBuildHasher>,
     defaults: FxHashMap<SymbolId, Value>,
 }
 
@@ -57,15 +58,9 @@ pub struct Symbols(RefCell<Table>);
 
 impl Symbols {
     pub fn intern(&self, origin: Origin) -> SymbolId {
-        let table = &mut *self.0.borrow_mut();
-        if let Some(&id) = table.ids.get(&origin) {
-            return id;
-        }
-        let id = SymbolId(table.origins.len() as u32);
-        let origin = Arc::new(origin);
-        table.origins.push(origin.clone());
-        table.ids.insert(origin, id);
-        id
+        let origins = &mut self.0.borrow_mut().origins;
+        let known = origins.get_index_of(&origin);
+        SymbolId(known.unwrap_or_else(|| origins.insert_full(Arc::new(origin)).0) as u32)
     }
 
     pub fn input(&self, name: &str) -> Value {
@@ -101,7 +96,11 @@ impl Symbols {
 
     /// `None` for a marker that came with the input's own text.
     pub fn origin(&self, symbol: SymbolId) -> Option<Arc<Origin>> {
-        self.0.borrow().origins.get(symbol.0 as usize).cloned()
+        self.0
+            .borrow()
+            .origins
+            .get_index(symbol.0 as usize)
+            .cloned()
     }
 
     /// Records the empty default of a library's variable. The default decides conditions, while the
@@ -126,15 +125,17 @@ impl Symbols {
 
     /// Visits a value and, wherever `visit` returns true, what that is made of or computed from.
     pub fn walk(&self, value: &Value, mut visit: impl FnMut(&Value, Option<&Origin>) -> bool) {
-        let mut seen = FxHashSet::default();
-        let mut todo = vec![value.clone()];
-        while let Some(value) = todo.pop() {
+        // Most values have no parts, and then nothing is allocated. None is a part of itself.
+        let mut seen = IndexSet::with_hasher(FxBuildHasher);
+        let mut todo = Vec::new();
+        let mut next = Some(value.clone());
+        while let Some(value) = next.take().or_else(|| last_unseen(&mut todo, &mut seen)) {
             let origin = if let Value::Unknown(symbol) = value {
                 self.origin(symbol)
             } else {
                 None
             };
-            if !(seen.insert(value.clone()) && visit(&value, origin.as_deref())) {
+            if !visit(&value, origin.as_deref()) {
                 continue;
             }
             match (&value, origin.as_deref()) {
@@ -179,4 +180,8 @@ impl Symbols {
             _ => "${…}".to_owned(),
         })
     }
+}
+
+fn last_unseen(todo: &mut Vec<Value>, seen: &mut IndexSet<Value, FxBuildHasher>) -> Option<Value> {
+    std::iter::from_fn(|| todo.pop()).find(|value| seen.insert(value.clone()))
 }

@@ -33,6 +33,14 @@ pub fn has_parts(text: &Name) -> bool {
     text.raw().bytes().any(is_separator)
 }
 
+/// The text itself, and all that `names_inside` and `last_name` may find in it, for any type.
+pub fn possible_names(identifier: &Name) -> impl Iterator<Item = Name> {
+    let segments = identifier.raw().split('/').take(MAX_SEGMENTS);
+    let inside = names_inside(identifier, None).into_iter().chain(segments);
+    let whole = [identifier.clone(), last_name(identifier)];
+    whole.into_iter().chain(inside.map(Name::from))
+}
+
 /// The names that an identifier may hold, if it is one of a type that `mark` marks. The whole text
 /// is not among them.
 pub fn names_inside<'a>(identifier: &'a Name, mark: Option<&str>) -> Vec<&'a str> {
@@ -133,7 +141,10 @@ mod tests {
     use super::*;
 
     fn holds(identifier: &str, mark: Option<&str>, name: &str) -> bool {
-        names_inside(&identifier.into(), mark).contains(&name)
+        let identifier = identifier.into();
+        let is_found = names_inside(&identifier, mark).contains(&name);
+        assert!(!is_found || possible_names(&identifier).any(|it| it.is(name)));
+        is_found
     }
 
     #[test]

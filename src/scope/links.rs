@@ -1,12 +1,12 @@
 //! Finds what a value points at: by an equal name, or by the resource that it is computed from.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::identifier::has_parts;
+use super::identifier::{has_parts, possible_names};
 use super::{Item, Site, last_name};
 use crate::base::address::pattern;
 use crate::model::resource::Resource;
@@ -39,6 +39,8 @@ pub struct Links<'a> {
     by_kind: IndexMap<&'a str, OfKind<'a>, FxBuildHasher>,
     /// The names and IDs of all kinds.
     names: FxHashSet<&'a Name>,
+    /// Whether a longer identifier holds one of `names`. Many values share the same texts.
+    identifiers: RefCell<FxHashMap<Name, bool>>,
     /// A stack whose values are all known never asks.
     instances: OnceCell<InstanceIndex>,
 }
@@ -83,6 +85,7 @@ impl<'a> Links<'a> {
             stack,
             by_kind: IndexMap::default(),
             names: FxHashSet::default(),
+            identifiers: RefCell::default(),
             instances: OnceCell::new(),
         };
         for item in stack.instances.iter().flat_map(clouds) {
@@ -175,7 +178,12 @@ impl<'a> Links<'a> {
 
     /// `false` only if a text names nothing in the stack. Most are no identifier and nobody's name.
     pub fn may_name_something(&self, text: &Name) -> bool {
-        has_parts(text) || self.names.contains(text)
+        if !has_parts(text) {
+            return self.names.contains(text);
+        }
+        let holds_name = || possible_names(text).any(|name| self.names.contains(&name));
+        let mut known = self.identifiers.borrow_mut();
+        *known.entry(text.clone()).or_insert_with(holds_name)
     }
 
     pub fn called(&self, kind: &str, name: &Name) -> &[CloudItem<'a>] {

@@ -50,7 +50,7 @@ pub fn naming_argument(file: &SourceFile, header: Span, clues: &Clues<'_>) -> Op
     if clues.argument.is_none() && clues.named.is_none() {
         return None;
     }
-    let all = assignments(file, header)?;
+    let all = assignments(file, header, clues)?;
     let holds_name = |it: &&Assignment<'_>| {
         clues.named.is_some_and(|(kind, name)| {
             it.value.trim_matches('"') == name
@@ -67,7 +67,11 @@ pub fn naming_argument(file: &SourceFile, header: Span, clues: &Clues<'_>) -> Op
     all.iter().find(holds_name).or_else(by_key).map(quote)
 }
 
-fn assignments(file: &SourceFile, header: Span) -> Option<Vec<Assignment<'_>>> {
+fn assignments<'a>(
+    file: &'a SourceFile,
+    header: Span,
+    clues: &Clues<'_>,
+) -> Option<Vec<Assignment<'a>>> {
     let pattern = ASSIGNMENT.as_ref()?;
     let outline = file.outline();
     let first = file.line_of(header.start);
@@ -81,7 +85,9 @@ fn assignments(file: &SourceFile, header: Span) -> Option<Vec<Assignment<'_>>> {
         let is_in_heredoc = outline.is_inside_literal(range.start);
         let text = file.text.get(range)?;
         let code = text.split('#').next()?.split("//").next()?;
-        if text.len() > LONGEST_LINE {
+        // The search is slow, and a line counts only if it holds the key or the name.
+        let mut words = clues.argument.into_iter().chain(clues.named.map(|it| it.1));
+        if text.len() > LONGEST_LINE || !words.any(|word| code.contains(word)) {
             continue;
         }
         for found in pattern.captures_iter(code) {

@@ -3,14 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use smol_str::SmolStr;
-
 use super::graph::ResourceGraph;
 use super::properties::Properties;
 use super::types::{self, TerraformType};
 use super::wire::{State, Urn};
 use crate::catalogue::types::PulumiType;
-use crate::lift::{self, Fields, Lifter};
+use crate::lift::{self, Fields, Lifter, TypesInUse};
 use crate::model::object::Spec;
 use crate::model::{Gap, GapKind, Object, Value};
 
@@ -42,14 +40,14 @@ pub fn is_manifest(state: &State<'_>) -> bool {
     state.custom && !state.external && token.starts_with("kubernetes:") && token != RELEASE
 }
 
-/// As Terraform spells them, each once.
-pub fn types_in_use(graph: &ResourceGraph<'_>) -> Vec<SmolStr> {
+/// As Terraform spells them.
+pub fn types_in_use(graph: &ResourceGraph<'_>) -> TypesInUse {
     let resources = graph.states().filter(|(_, state)| state.custom);
     let tokens: BTreeSet<_> = resources
         .map(|(_, state)| Urn::parse(&state.urn).resource_type)
         .collect();
     let types = tokens.into_iter().filter_map(types::terraform_type);
-    types.map(|it| it.name.into()).collect()
+    TypesInUse::new(types.map(|it| it.name.into()))
 }
 
 /// The gap of a resource whose inputs the document does not show.

@@ -104,6 +104,7 @@ pub fn call(reader: &Reader<'_>, name: &str, arguments: &[Value]) -> Result<Valu
     let context = Context {
         symbols: reader.symbols(),
         sources: &reader.workspace.sources,
+        yaml: &reader.workspace.modules.yaml,
         directory: &reader.site.directory,
         items_of: &|_| Vec::new(),
     };

@@ -47,6 +47,8 @@ pub struct Code<'a> {
     pub stack: &'a Stack,
     workspace: &'a Workspace,
     directories: &'a Directories,
+    /// By module.
+    own_directories: Vec<OnceCell<Rc<Directory>>>,
     surroundings: &'a Surroundings,
     scanned: OnceCell<Arc<Repository>>,
     /// The module that each call's node stands for.
@@ -80,6 +82,7 @@ impl<'a> Code<'a> {
             stack,
             workspace,
             directories,
+            own_directories: vec![OnceCell::new(); stack.modules.len()],
             surroundings,
             scanned: OnceCell::new(),
             called: called.collect(),
@@ -111,10 +114,13 @@ impl<'a> Code<'a> {
         {
             return pasted.clone();
         }
-        match &self.stack.module(module).directory {
+        let find = || match &self.stack.module(module).directory {
             Some(path) => self.directory_at(path),
             None => Rc::default(),
-        }
+        };
+        self.own_directories[module.0 as usize]
+            .get_or_init(find)
+            .clone()
     }
 
     fn directory_at(&self, path: &Path) -> Rc<Directory> {

@@ -1,6 +1,8 @@
 //! For a provider that the catalogue lacks: the arguments that plainly name a sibling's type, as
 //! `repository` does beside a `github_repository`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use smol_str::SmolStr;
 
 use super::Reader;
@@ -36,31 +38,74 @@ pub fn likely_arguments(type_name: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn siblings<'a>(type_name: &'a str, in_use: &'a [SmolStr]) -> impl Iterator<Item = &'a SmolStr> {
-    let provider = provider_of(type_name);
-    let is_guessed = cloud_of(type_name).is_none()
-        && !type_name.starts_with("data.")
-        && !NOT_GUESSED.contains(&provider);
-    let candidates = if is_guessed { in_use } else { &[] };
-    candidates
-        .iter()
-        .filter(move |other| *other != type_name && provider_of(other) == provider)
+/// The types of a stack's resources.
+#[derive(Default)]
+pub struct TypesInUse {
+    all: BTreeSet<SmolStr>,
+    /// By provider, for those that the catalogue lacks.
+    guessed: BTreeMap<SmolStr, Vec<GuessedType>>,
 }
 
-pub fn has_siblings(type_name: &str, in_use: &[SmolStr]) -> bool {
-    siblings(type_name, in_use).next().is_some()
+struct GuessedType {
+    name: SmolStr,
+    likely_arguments: Vec<String>,
 }
 
-pub fn add(reader: &Reader<'_>, in_use: &[SmolStr], resource: &mut Resource) {
+impl TypesInUse {
+    /// For a lifter that reads no whole stack.
+    pub const NONE: &'static Self = &Self {
+        all: BTreeSet::new(),
+        guessed: BTreeMap::new(),
+    };
+
+    pub fn new(types: impl Iterator<Item = SmolStr>) -> Self {
+        let all: BTreeSet<_> = types.collect();
+        let mut guessed: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for name in &all {
+            let provider = provider_of(name);
+            if cloud_of(name).is_none() && !NOT_GUESSED.contains(&provider) {
+                guessed
+                    .entry(provider.into())
+                    .or_default()
+                    .push(GuessedType {
+                        name: name.clone(),
+                        likely_arguments: likely_arguments(name).collect(),
+                    });
+            }
+        }
+        Self { all, guessed }
+    }
+
+    pub fn contains(&self, type_name: &str) -> bool {
+        self.all.contains(type_name)
+    }
+
+    pub fn has_siblings(&self, type_name: &str) -> bool {
+        self.siblings(type_name).next().is_some()
+    }
+
+    fn siblings(&self, type_name: &str) -> impl Iterator<Item = &GuessedType> {
+        let of_provider = match self.guessed.get(provider_of(type_name)) {
+            Some(types) if !type_name.starts_with("data.") => &types[..],
+            _ => &[],
+        };
+        of_provider.iter().filter(move |it| it.name != type_name)
+    }
+}
+
+pub fn add(reader: &Reader<'_>, in_use: &TypesInUse, resource: &mut Resource) {
     let type_name = resource.type_name.clone();
-    if !has_siblings(&type_name, in_use) {
+    if !in_use.has_siblings(&type_name) {
         return;
     }
     if resource.names.is_empty() {
         let names = reader.at(NAME).into_iter();
         resource.names.extend(names.filter_map(|it| it.to_name()));
     }
-    for argument in siblings(&type_name, in_use).flat_map(|other| likely_arguments(other)) {
-        reader.keep(&argument, resource);
+    for argument in in_use
+        .siblings(&type_name)
+        .flat_map(|it| &it.likely_arguments)
+    {
+        reader.keep(argument, resource);
     }
 }

@@ -9,13 +9,13 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 
 use super::Lifter;
-use super::view::{Arguments, View};
+use super::view::{Arguments, View, split_first};
 use crate::catalogue::path::{Kinds, Path};
 use crate::catalogue::{Content, Recipe, Subject};
 use crate::model::resource::{Resource, attribute, role};
 use crate::model::{Object, Symbols, Value};
 
-pub use self::guess::{NAME, likely_arguments};
+pub use self::guess::{NAME, TypesInUse, likely_arguments};
 
 /// What the cloud assigns, and others refer to a resource by.
 const IDS: [&str; 3] = ["id", "arn", "self_link"];
@@ -24,7 +24,7 @@ impl Lifter<'_> {
     pub(super) fn is_cloud(&self, resource_type: &str) -> bool {
         self.catalogue.recipe(resource_type).is_some()
             || self.catalogue.google_api(resource_type).is_some()
-            || guess::has_siblings(resource_type, self.types_in_use)
+            || self.types_in_use.has_siblings(resource_type)
     }
 
     pub(super) fn cloud(&self, resource_type: &str, arguments: Arguments<'_>) -> Vec<Object> {
@@ -126,7 +126,7 @@ impl Reader<'_> {
     /// The values that are set.
     fn at(&self, path: &str) -> Vec<Value> {
         let path = self.arguments.fields.spelling(path);
-        let (first, rest) = path.split_once('.').unwrap_or((&path, ""));
+        let (first, rest) = split_first(&path);
         if !self.arguments.fields.may_have(first) {
             return Vec::new();
         }
@@ -151,8 +151,8 @@ impl Reader<'_> {
     }
 
     fn keep(&self, path: &str, resource: &mut Resource) {
-        if !resource.has(path) {
-            let values = self.at(path).into_iter();
+        let values = self.at(path).into_iter();
+        if values.len() > 0 && !resource.has(path) {
             resource
                 .attributes
                 .extend(values.map(|value| (path.into(), value)));

@@ -4,12 +4,14 @@
 //! booleans.
 
 mod builder;
+mod cache;
 mod encode;
 mod keys;
 mod scalar;
 
 use std::ops::Range;
 
+pub use cache::Cache;
 pub use encode::encode;
 use granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 pub use keys::keys;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::Equivalent;
 use smol_str::SmolStr;
 
 use crate::engines::terraform::syntax::Step;
@@ -63,6 +64,12 @@ impl ItemKey {
     /// The full address, in the module that has the address `module`.
     pub fn within(&self, module: &str) -> String {
         self.borrowed().parts(module).concat()
+    }
+}
+
+impl Equivalent<ItemKey> for ItemKey<&str> {
+    fn equivalent(&self, key: &ItemKey) -> bool {
+        *self == key.borrowed()
     }
 }
 

@@ -15,7 +15,8 @@ mod validate;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
 
 pub use item::{Item, SharedBlock, is_never_destroyed};
@@ -34,7 +35,7 @@ use crate::base::source::{Place, Span};
 pub struct ModuleConfig {
     pub items: Vec<Item>,
     /// Positions in `items`.
-    index: FxHashMap<ItemKey, usize>,
+    index: IndexMap<ItemKey, usize, FxBuildHasher>,
     /// By the provider's local name.
     pub requirements: FxHashMap<SmolStr, Requirement>,
     pub imports: Vec<Import>,
@@ -75,7 +76,7 @@ impl ModuleConfig {
     }
 
     pub fn look_up(&self, key: ItemKey<&str>) -> Option<usize> {
-        self.find(&key.owned())
+        self.index.get(&key).copied()
     }
 
     pub fn reserve(&mut self, items: usize) {

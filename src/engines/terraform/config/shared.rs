@@ -11,8 +11,9 @@ use crate::engines::Workspace;
 use crate::engines::terraform::checkout::Checkouts;
 use crate::engines::terraform::environments::Listings;
 use crate::engines::terragrunt::Units;
+use crate::model::yaml;
 
-/// What the roots of a run find out once, by real paths.
+/// What the roots of a run find out once. All paths are real.
 #[derive(Debug, Default)]
 pub struct Modules {
     /// As they were last read: on disk, or with the edits of a trial.
@@ -21,6 +22,7 @@ pub struct Modules {
     pub(in crate::engines::terraform) listings: Listings,
     pub(in crate::engines::terraform) checkouts: Checkouts,
     pub(in crate::engines) units: Units,
+    pub(in crate::engines) yaml: yaml::Cache,
 }
 
 impl Modules {

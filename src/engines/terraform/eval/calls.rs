@@ -90,6 +90,7 @@ impl Evaluator<'_> {
         let context = Context {
             symbols,
             sources,
+            yaml: &self.inputs.workspace.modules.yaml,
             directory: &self.inputs.tree.directory,
             items_of,
         };

@@ -1,10 +1,10 @@
 //! Walks every instance of every module, and lifts the resources that rules may care about.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::fields::{Audited, Completer, Written};
@@ -18,7 +18,7 @@ use crate::engines::terraform::config::{Item, ItemKey, ItemKind};
 use crate::engines::terraform::graph::{Builder, ProvidersByKind};
 use crate::engines::terraform::recorded::{RecordedFields, RecordedInstance};
 
-use crate::lift::{self, Lifter};
+use crate::lift::{self, Lifter, TypesInUse};
 use crate::model::operation::EACH_KEY;
 use crate::model::{
     Instance, ModuleId, ModulePart, NodeId, NodeKind, Object, Presence, Provider, ProviderId, Value,
@@ -388,7 +388,7 @@ impl Walk<'_, '_> {
     }
 }
 
-fn types_in_use(inputs: Inputs<'_>) -> Vec<SmolStr> {
+fn types_in_use(inputs: Inputs<'_>) -> TypesInUse {
     let items = inputs
         .tree
         .ids()
@@ -396,8 +396,8 @@ fn types_in_use(inputs: Inputs<'_>) -> Vec<SmolStr> {
     let recorded = inputs.record.instances.iter().map(|it| &it.resource);
     let keys = items.map(|item| &item.key).chain(recorded);
     let resources = keys.filter(|key| key.kind == ItemKind::Resource);
-    let types: BTreeSet<_> = resources.map(|key| &key.family).collect();
-    types.into_iter().cloned().collect()
+    let types: FxHashSet<_> = resources.map(|key| &key.family).collect();
+    TypesInUse::new(types.into_iter().cloned())
 }
 
 fn lifted_type(key: &ItemKey) -> SmolStr {

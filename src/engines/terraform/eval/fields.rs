@@ -34,6 +34,9 @@ pub(super) struct Audited<'w, 'a> {
 
 impl Fields for Audited<'_, '_> {
     fn field(&self, name: &str) -> Value {
+        if !self.may_have(name) {
+            return Value::Null;
+        }
         let Written {
             evaluator,
             body,

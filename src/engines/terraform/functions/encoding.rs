@@ -151,10 +151,11 @@ fn malformed(text: &Name) -> Stop {
 
 fn documents(call: &Call<'_>) -> Outcome<Vec<Value>> {
     let text = call.partial(0)?;
-    let documents = yaml::documents(text.raw()).or(Err(malformed(&text)))?;
+    let documents = call.context.yaml.documents(text.raw());
+    let documents = documents.ok_or_else(|| malformed(&text))?;
     let is_bare_unknown =
         |value: &Value| matches!(value, Value::Unknown(_) | Value::Text(_)) && !value.is_known();
-    let read = |document: &yaml::Document| match &document.value {
+    let read = |document: &Value| match document {
         value if is_bare_unknown(value) => {
             Ok(call.symbols().derive(call.name, vec![value.clone()]))
         }

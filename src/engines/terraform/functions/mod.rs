@@ -27,7 +27,7 @@ pub use table::{exists, is_computed};
 
 use crate::base::source::Sources;
 use crate::model::operation::{EACH_KEY, EACH_VALUE};
-use crate::model::{Symbols, Value};
+use crate::model::{Symbols, Value, yaml};
 
 /// A larger result is unknown.
 const MAX_WEIGHT: usize = 8 << 20;
@@ -43,6 +43,7 @@ pub struct Invalid;
 pub struct Context<'a> {
     pub symbols: &'a Symbols,
     pub sources: &'a Sources,
+    pub yaml: &'a yaml::Cache,
     /// The root module's directory, which relative paths start from.
     pub directory: &'a Path,
     /// The items that a loop over an unknown would see, so that a list built from it shares them.

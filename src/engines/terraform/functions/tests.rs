@@ -36,6 +36,7 @@ impl Bench {
             &Context {
                 symbols,
                 sources,
+                yaml: &Default::default(),
                 directory: sources.base(),
                 items_of,
             },
