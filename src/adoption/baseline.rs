@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::conflict;
 use super::known::{Seriousness, former_keys, stored_key};
 use super::moves::Moves;
 use super::stacks::{in_any_stack, stack_of};
@@ -21,6 +22,9 @@ use crate::model::OtherRoot;
 use crate::{Error, Severity};
 
 const VERSION: u64 = 1;
+
+const MEND: &str =
+    "mend or restore it, or delete it to start anew: writing it now would lose entries";
 
 /// How many stale entries are named one by one.
 const LISTED: usize = 10;
@@ -127,54 +131,35 @@ impl Baseline {
 
     pub fn read(sources: &Sources, path: &Path) -> Result<Self, Error> {
         let empty = Self::new(sources, path)?;
-        let name = &empty.name;
-        let text = fs::read_to_string(sources.base().join(path))
-            .map_err(|error| unreadable(name, None, &reason(&error)))?;
-        let text = text.trim_start_matches('\u{feff}');
-        // Serde's own words quote values, and the file may be a plan that was named by mistake.
-        let malformed = |error: serde_json::Error| {
-            let why = if error.is_data() {
-                "it is not a baseline"
-            } else {
-                "its JSON is broken"
-            };
-            unreadable(
-                name,
-                u32::try_from(error.line()).ok().filter(|&line| line > 0),
-                why,
-            )
-        };
-        let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
-        if version > VERSION {
-            let message = format!(
-                "this baseline has format version {version}, \
-                 and this graph-audit reads up to {VERSION}"
-            );
-            let help = format!("upgrade graph-audit, or {}", rewrite(name));
-            return Err(Error::at(name, None, message).help(help));
-        }
-        let BaselineFile { findings } = serde_json::from_str(text).map_err(malformed)?;
+        let text = empty.stored_text(sources)?;
         Ok(Self {
-            entries: findings.into_iter().collect(),
+            entries: entries_in(&empty.name, &text, &rewrite(&empty.name))?,
             ..empty
         })
     }
 
     /// The baseline at `path` that a run is about to write again. There may be none yet. Of one
-    /// that a merge left with conflicts, the entries of both sides are read, line by line.
+    /// that a merge left with conflicts, the entries of both sides are kept.
     pub fn to_renew(sources: &Sources, path: &Path) -> Result<Self, Error> {
-        let file = sources.base().join(path);
-        if !file.is_file() {
-            return Self::new(sources, path);
+        let mut baseline = Self::new(sources, path)?;
+        if !sources.base().join(path).is_file() {
+            return Ok(baseline);
         }
-        Self::read(sources, path).or_else(|_| {
-            let text = fs::read_to_string(file).unwrap_or_default();
-            let entry = |line: &str| serde_json::from_str(line.trim_end().trim_end_matches(','));
-            Ok(Self {
-                entries: text.lines().flat_map(entry).collect(),
-                ..Self::new(sources, path)?
-            })
-        })
+        let text = baseline.stored_text(sources)?;
+        if text.trim().is_empty() {
+            return Ok(baseline);
+        }
+        for side in conflict::sides(&text) {
+            let entries = entries_in(&baseline.name, &side, MEND)?;
+            baseline.entries.extend(entries);
+        }
+        Ok(baseline)
+    }
+
+    fn stored_text(&self, sources: &Sources) -> Result<String, Error> {
+        let text = fs::read_to_string(sources.base().join(&self.name))
+            .map_err(|error| unreadable(&self.name, None, &reason(&error)))?;
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 
     pub fn path(&self) -> &Path {
@@ -190,14 +175,9 @@ impl Baseline {
                 && json["findings"].is_array()
                 && json.get("summary").is_none();
         }
-        let is_marker = |line: &str| {
-            ["<<<<<<<", "|||||||", "=======", ">>>>>>>"]
-                .iter()
-                .any(|it| line.starts_with(it))
-        };
         let unmarked: String = text
             .lines()
-            .filter(|line| !is_marker(line))
+            .filter(|line| !conflict::is_marker(line))
             .flat_map(str::split_whitespace)
             .collect();
         let Some(rest) = unmarked.strip_prefix(r#"{"version":"#) else {
@@ -382,6 +362,29 @@ fn out_of_sight<'a>(audited: &Audited, known: &Known<'a>) -> Vec<&'a BaselineEnt
         .copied()
         .filter(|entry| is_hidden(&entry.dependent))
         .collect()
+}
+
+/// `help` is for a text that is broken.
+fn entries_in(name: &str, text: &str, help: &str) -> Result<BTreeSet<BaselineEntry>, Error> {
+    // Serde's own words quote values, and the file may be a plan that was named by mistake.
+    let malformed = |error: serde_json::Error| {
+        let why = if error.is_data() {
+            "it is not a baseline"
+        } else {
+            "its JSON is broken"
+        };
+        let line = u32::try_from(error.line()).ok().filter(|&line| line > 0);
+        Error::at(name, line, format!("cannot read the baseline: {why}")).help(help)
+    };
+    let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
+    if version > VERSION {
+        let message = format!(
+            "this baseline has format version {version}, and this graph-audit reads up to {VERSION}"
+        );
+        return Err(Error::at(name, None, message).help("upgrade graph-audit"));
+    }
+    let BaselineFile { findings } = serde_json::from_str(text).map_err(malformed)?;
+    Ok(findings.into_iter().collect())
 }
 
 fn unreadable(name: &str, line: Option<u32>, why: &str) -> Error {

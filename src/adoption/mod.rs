@@ -3,6 +3,7 @@
 
 pub mod baseline;
 mod comments;
+mod conflict;
 pub mod ignore;
 mod known;
 mod marker;

@@ -147,8 +147,34 @@ fn a_conflict_in_the_baseline_loses_no_other_root() {
     let project = Project::new(&[("a/main.tf", ONE_EDIT), ("b/main.tf", ONE_EDIT)]);
     project.run(&WRITE);
     let whole = project.read("known.json");
-    let conflict = "[\n<<<<<<< HEAD\n=======\n>>>>>>> main\n";
-    project.write("known.json", whole.replace("[\n", conflict));
+    let [of_a, of_b] = ["\"a\"", "\"b\""].map(|root| {
+        let lines = whole.lines().filter(|line| line.contains(root));
+        Vec::from_iter(lines.map(|line| line.trim_end_matches(','))).join(",\n")
+    });
+    // A formatter may have spread an entry over several lines.
+    let of_b = of_b.replace(",\"", ",\n\"");
+    let conflict = format!("<<<<<<< HEAD\n{of_a}\n||||||| base\n=======\n{of_b}\n>>>>>>> main");
+    project.write(
+        "known.json",
+        format!("{{\"version\": 1, \"findings\": [\n{conflict}\n]}}"),
+    );
     project.run(&[&WRITE[..], &["a"]].concat());
     assert_eq!(project.read("known.json"), whole);
+}
+
+#[test]
+fn a_baseline_that_cannot_be_read_whole_is_not_replaced() {
+    let project = Project::new(&[("a/main.tf", ONE_EDIT), ("b/main.tf", ONE_EDIT)]);
+    project.run(&WRITE);
+    let whole = project.read("known.json");
+    for (damaged, cause) in [
+        (whole.replace(": 1,", ": 2,"), "format version 2"),
+        (whole.replace("\"b\",", "\"b\""), "its JSON is broken"),
+        (whole.replace("\"b\",", "7,"), "it is not a baseline"),
+    ] {
+        project.write("known.json", &damaged);
+        let outcome = project.run(&[&WRITE[..], &["a"]].concat());
+        outcome.assert_refused(&[cause]);
+        assert_eq!(project.read("known.json"), damaged);
+    }
 }
