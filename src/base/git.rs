@@ -1,6 +1,7 @@
 //! What git knows about the files of a work tree.
 
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -45,17 +46,18 @@ pub fn tracked_files(work_tree: &Path) -> Option<Vec<PathBuf>> {
 }
 
 /// The directories that `.gitmodules` lists.
-pub fn submodules(work_tree: &Path) -> Vec<PathBuf> {
+pub fn submodules(work_tree: &Path) -> io::Result<Vec<PathBuf>> {
     let file = work_tree.join(".gitmodules");
     if !file.is_file() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let text = fs::read_to_string(file).unwrap_or_default();
+    let bytes = fs::read(file)?;
+    let text = String::from_utf8_lossy(&bytes);
     let paths = text
         .lines()
         .filter_map(|line| line.split_once('='))
         .filter(|(key, _)| key.trim() == "path");
-    paths
+    Ok(paths
         .map(|(_, path)| work_tree.join(path.trim().trim_matches('"')))
-        .collect()
+        .collect())
 }

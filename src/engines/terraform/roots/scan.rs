@@ -234,7 +234,15 @@ impl Walk<'_> {
         let Some(repository) = repository_root(self.top) else {
             return;
         };
-        for path in git::submodules(repository) {
+        let Ok(submodules) = git::submodules(repository) else {
+            let name = self
+                .workspace
+                .sources
+                .display(&repository.join(".gitmodules"));
+            let gap = Gap::new(GapKind::UnreadFile, name, "Make it readable.");
+            return self.workspace.coverage.gap(gap);
+        };
+        for path in submodules {
             let is_empty = fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none());
             if is_empty && self.visited.contains(&path) {
                 self.pass_over(&path, SUBMODULE);
