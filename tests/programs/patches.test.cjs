@@ -21,6 +21,7 @@ function record([command, script], directory) {
 for (const [source, recorder, findings] of [
   [path.join(__dirname, "python"), python, 10],
   [path.join(__dirname, "typescript"), node, 10],
+  [path.join(__dirname, "yaml"), node, 4],
   [path.join(examples, "provider-access/hazard"), python, 1],
 ]) {
   test(`${path.relative(__dirname, source)}: the patch adds the edges, and changes nothing else`, (context) => {

@@ -1,4 +1,4 @@
-// Runs DIRECTORY/index.ts with the real Node.js SDK, and prints its first preview in the layout of
+// Runs index.ts or Pulumi.yaml of a directory with the real Node.js SDK, and prints its first preview in the layout of
 // `pulumi preview --json`. Like examples/pulumi/record.py, it stands in for the engine.
 
 const fs = require("node:fs");
@@ -52,7 +52,8 @@ function stateOf(request, urn) {
 }
 
 const mocks = { newResource: ({ inputs }) => ({ id: UNKNOWN, state: inputs }), call: ({ inputs }) => inputs };
-pulumi.runtime.setMocks(mocks, "shop", "dev", true).then(() => require(program));
+const runYaml = () => require("./yaml.cjs")(path.resolve(process.argv[2], "Pulumi.yaml"));
+pulumi.runtime.setMocks(mocks, "shop", "dev", true).then(() => (fs.existsSync(program) ? require(program) : runYaml()));
 process.on("exit", () => {
   const steps = states.map((state) => ({ op: "create", urn: state.urn, newState: state }));
   fs.writeSync(1, JSON.stringify({ steps, changeSummary: { create: steps.length } }, null, 4));
