@@ -63,7 +63,7 @@ pub fn run(arguments: &DiagnoseArguments) -> Result<Status, Error> {
     diagnosis.narrow(&mut outcome);
     session.plan_fixes(&mut outcome);
     let sources = &session.workspace.sources;
-    let rerun = session.rerun();
+    let rerun = session.rerun(&outcome);
     let fix_command = |rule: &str| rerun.command(&format!("fix --write --rule {rule}"));
     terminal::print(diagnose::write(&diagnosis, &log, &outcome, sources, fix_command).as_bytes())?;
     if !diagnosis.unmatched.is_empty() {

@@ -36,6 +36,8 @@ pub struct Stack {
     /// A module meant for callers: it has no provider or backend block, and no values for its
     /// variables.
     pub library: bool,
+    /// The root's variables that are declared sensitive or ephemeral.
+    pub secret_variables: Vec<String>,
     /// The input, such as state, does not show how its providers are configured.
     pub hides_providers: bool,
     /// Errors that the engine itself recorded in the input. They may quote secrets, so rules only
@@ -325,6 +327,7 @@ impl Stack {
             states: Default::default(),
             plan: Default::default(),
             library: false,
+            secret_variables: Vec::new(),
             hides_providers: false,
             diagnostics: Vec::new(),
             engine_data: None,

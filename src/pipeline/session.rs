@@ -215,8 +215,8 @@ impl<'a> Session<'a> {
         self.baseline.as_ref().map(Baseline::path)
     }
 
-    pub fn rerun(&self) -> Rerun {
-        command::rerun(self.audit, self.shows_notes())
+    pub fn rerun(&self, outcome: &Outcome) -> Rerun {
+        command::rerun(self.audit, outcome, self.shows_notes())
     }
 
     pub fn report(&self, outcome: &Outcome) -> Report {
@@ -224,7 +224,7 @@ impl<'a> Session<'a> {
             sources: &self.workspace.sources,
             outcome,
             show_notes: self.shows_notes(),
-            rerun: self.rerun(),
+            rerun: self.rerun(outcome),
             templates: self.audit.templates.as_deref(),
         })
     }

@@ -1,5 +1,7 @@
 //! The commands that a report suggests.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Contents;
@@ -10,8 +12,8 @@ use super::wire::Applicability;
 pub struct Rerun {
     /// Its paths and flags, quoted for a shell.
     pub arguments: String,
-    /// Whether `…` stands for the value of a `--var`.
-    pub hides_values: bool,
+    /// Those that stand for the values of `--var` which may be secrets.
+    pub shell_variables: BTreeSet<String>,
     pub reads_stdin: bool,
 }
 
@@ -28,7 +30,7 @@ impl Rerun {
 pub struct Commands {
     pub list: Vec<Command>,
     /// What they need beyond their text, as sentences.
-    pub conditions: Vec<&'static str>,
+    pub conditions: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -56,12 +58,15 @@ pub fn commands(contents: &Contents) -> Commands {
     if commands.list.is_empty() {
         return commands;
     }
-    if rerun.hides_values {
-        let sentence = "Fill in each `--var`: reports leave out what may be a secret.";
-        commands.conditions.push(sentence);
+    if !rerun.shell_variables.is_empty() {
+        let names = Vec::from_iter(rerun.shell_variables.iter().map(|it| format!("`{it}`")));
+        commands.conditions.push(format!(
+            "Set {} first: reports leave out what may be a secret.",
+            names.join(", ")
+        ));
     }
     if rerun.reads_stdin {
-        commands.conditions.push("Pipe in the same input.");
+        commands.conditions.push("Pipe in the same input.".into());
     }
     commands
 }

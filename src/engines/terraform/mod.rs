@@ -335,8 +335,11 @@ fn start<'a>(
             Default::default()
         })
     };
+    let declared = tree.config(ROOT).of_kind(ItemKind::Variable);
+    let secret = declared.filter(|(_, variable)| eval::is_secret(variable));
     let mut stack = Stack {
         symbols: tree.symbols(),
+        secret_variables: secret.map(|(_, it)| it.key.name.to_string()).collect(),
         ..Stack::new(TERRAFORM, workspace.sources.display(tree.home()))
     };
     if !tree.config(ROOT).from_plan {

@@ -37,21 +37,56 @@ fn fix_is_suggested_with_the_paths_and_flags_of_the_run() {
 }
 
 #[test]
-fn the_value_of_a_variable_is_left_out_unless_it_is_a_switch() {
-    let source = format!("variable \"password\" {{}}\nvariable \"on\" {{}}\n{ONE_EDIT}");
+fn a_value_that_may_be_a_secret_is_taken_from_the_shell() {
+    let declared = ["db_password", "on", "region", "data-dog", "hook"];
+    let declared = declared
+        .map(|name| format!("variable \"{name}\" {{}}\n"))
+        .concat();
+    let source = format!("{declared}variable \"motto\" {{ sensitive = true }}\n{ONE_EDIT}");
     let project = Project::new(&[("main.tf", &source)]);
+    let hidden = [
+        ("db_password", "swordfish"),
+        ("motto", "excelsior"),
+        ("data-dog", "9f86d081884c7d65"),
+        ("hook", "https://ci:tango@example.com"),
+    ];
+    let values = hidden
+        .iter()
+        .chain(&[("on", "true"), ("region", "eu-west-1")]);
+    let flags = Vec::from_iter(values.map(|(name, value)| format!("--var={name}={value}")));
     for format in ["text", "markdown", "html"] {
-        let flags = [
-            "--var=password=hunter2",
-            "--var=on=true",
-            "--format",
-            format,
-        ];
-        let report = project.run(&flags).stdout;
-        assert!(!report.contains("hunter2"));
-        assert!(report.contains("graph-audit fix --var password=… --var on=true"));
-        assert!(report.contains("Fill in each"));
+        let report = run(
+            &project,
+            &[&flags[..], &[format!("--format={format}")]].concat(),
+        )
+        .stdout;
+        assert!(hidden.iter().all(|(_, value)| !report.contains(value)));
+        assert!(report.contains("${TF_VAR_data_dog:?}"), "{report}");
+        assert!(report.contains("--var on=true --var region=eu-west-1"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_with_variables_works_in_a_shell() {
+    let source = ONE_EDIT.replace("namespace = \"monitoring\"", "namespace = var.home");
+    let source = format!("variable \"home\" {{}}\nvariable \"token\" {{}}\n{source}");
+    let project = Project::new(&[("main.tf", &source)]);
+    let audit = ["--var=home=monitoring", "--var=token=a b"];
+    let report = project.run(&audit).stdout;
+    assert!(report.contains("Set `TF_VAR_token` first"), "{report}");
+    let mut commands = report.split('`');
+    let command = commands.find(|it| it.starts_with("graph-audit fix --write"));
+    let script = command.unwrap().replacen("graph-audit", "\"$0\"", 1);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_graph-audit")]);
+    shell.current_dir(project.path()).env_remove("TF_VAR_token");
+
+    assert!(!shell.output().unwrap().status.success());
+    assert_eq!(project.read("main.tf"), source);
+    shell.env("TF_VAR_token", "a b");
+    assert!(shell.output().unwrap().status.success());
+    assert_eq!(project.run(&audit).status, 0);
 }
 
 #[test]

@@ -51,6 +51,7 @@ use memo::{Evaluated, Memo, Part, Progress, Task};
 pub use outputs::outputs;
 use repeats::{NOTHING_READ, Remembered, Site};
 use scope::{Frame, FrameId, Member, Scope};
+pub use secrets::is_secret;
 
 use super::config::ItemKind;
 use super::recorded::Record;
