@@ -28,7 +28,8 @@ static MODULES: [OnceLock<Vec<RegistryModule>>; MODULE_FILES.len()] =
 /// Only a file that holds the address is parsed.
 pub fn module(address: &String) -> Option<&'static RegistryModule> {
     let quoted = format!("\"{address}\"");
-    let files = (0..MODULE_FILES.len()).filter(|&file| MODULE_FILES[file].contains(&quoted));
+    let holds = |text: &str| memchr::memmem::find(text.as_bytes(), quoted.as_bytes()).is_some();
+    let files = (0..MODULE_FILES.len()).filter(|&file| holds(MODULE_FILES[file]));
     let mut modules = files.flat_map(modules_of);
     modules.find(|module| module.addresses.contains(address))
 }

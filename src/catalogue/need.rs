@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
@@ -9,6 +10,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use super::condition::Condition;
 use super::path::{Kinds, Path, Paths, Template};
 use crate::Severity;
+use crate::base::address::pattern;
 use crate::model::Phases;
 
 /// One kind of resource must come after another. docs/writing-needs.md describes the keys.
@@ -60,7 +62,13 @@ pub struct NeedSpec {
     /// Where the fact was read.
     pub source: Option<String>,
     #[serde(skip)]
-    kinds: OnceLock<Vec<String>>,
+    named_kinds: OnceLock<NamedKinds>,
+}
+
+#[derive(Clone, Debug)]
+struct NamedKinds {
+    all: FxHashSet<String>,
+    patterns: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -150,13 +158,22 @@ impl NeedSpec {
         joined.chain(tested_paths(&self.on_when))
     }
 
-    /// Every type and role that it names. Each type of a run asks each need for them.
-    pub fn kinds(&self) -> impl Iterator<Item = &String> {
-        let kinds = || self.find_kinds().cloned().collect();
-        self.kinds.get_or_init(kinds).iter()
+    /// Whether it names a type or role, or a pattern that matches it. Each type of a run asks each
+    /// need.
+    pub fn names(&self, kind: &str) -> bool {
+        let named = self.named_kinds.get_or_init(|| {
+            let patterns = self.kinds().filter(|it| it.contains('*'));
+            NamedKinds {
+                all: self.kinds().cloned().collect(),
+                patterns: patterns.cloned().collect(),
+            }
+        });
+        let matches = |it: &String| !kind.starts_with('@') && pattern::matches(it, kind);
+        named.all.contains(kind) || named.patterns.iter().any(matches)
     }
 
-    fn find_kinds(&self) -> impl Iterator<Item = &String> {
+    /// Every type and role that it names.
+    pub fn kinds(&self) -> impl Iterator<Item = &String> {
         let conditions = self.by_when.iter().chain(&self.on_when);
         let sources = conditions
             .flat_map(Condition::flattened)

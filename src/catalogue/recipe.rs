@@ -45,7 +45,9 @@ impl Recipe {
             paths.extend(tested_paths(&role.when).filter_map(first_argument));
         }
         let mut is_named = false;
-        for need in needs.filter(|need| need.kinds().any(may_be)) {
+        let is_concerned =
+            |need: &&NeedSpec| need.names(type_name) || roles.iter().any(|it| need.names(&it.name));
+        for need in needs.filter(is_concerned) {
             is_named = true;
             paths.extend([attribute::PROJECT, attribute::REGION]);
             if need.by.0.iter().any(may_be) {

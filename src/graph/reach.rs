@@ -5,7 +5,7 @@ use std::ops::Range;
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef};
+use petgraph::visit::{DfsPostOrder, EdgeFiltered, EdgeRef, VisitMap};
 
 /// How many components a single question may visit before it joins a sweep.
 const LOCAL_SEARCH_STEPS: usize = 64;
@@ -35,8 +35,10 @@ impl Reach {
         let mut order = Vec::with_capacity(graph.node_count());
         let mut search = DfsPostOrder::empty(&counted);
         for start in graph.node_indices() {
-            search.move_to(start);
-            order.extend(std::iter::from_fn(|| search.next(&counted)));
+            if !search.finished.is_visited(&start) {
+                search.move_to(start);
+                order.extend(std::iter::from_fn(|| search.next(&counted)));
+            }
         }
         // Nearly every graph has no cycle, and then each node is a component.
         let by_node = Self::of_components(graph, &counts, order.chunks(1));

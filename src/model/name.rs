@@ -17,10 +17,7 @@ use smol_str::SmolStr;
 use super::SymbolId;
 
 const HIGH: u32 = 0xF_0000;
-/// In UTF-8, the first half of a symbol starts with this.
-const HIGH_BYTE: u8 = 0xF3;
 const LOW: u32 = 0x10_0000;
-/// In UTF-8, the 256 characters from here start with `F4 88 80` to `F4 88 83`.
 const SECRET: u32 = 0x10_8000;
 const HALF_BITS: u32 = 15;
 const HALF_MASK: u32 = (1 << HALF_BITS) - 1;
@@ -43,11 +40,20 @@ fn secret_byte(character: char) -> Option<u8> {
     u8::try_from(u32::from(character).checked_sub(SECRET)?).ok()
 }
 
+/// The markers in a text, with their offsets. In UTF-8 each starts with one of two bytes, so the
+/// text between them need not be decoded.
+fn markers(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let marked = if text.is_ascii() { "" } else { text };
+    memchr::memchr2_iter(0xF3, 0xF4, marked.as_bytes())
+        .filter_map(|at| Some((at, marked.get(at..)?.chars().next()?)))
+        .filter(|&(_, character)| is_marker(character))
+}
+
 fn has_secret(text: &str) -> bool {
-    // Every name is asked this when it is hashed, and many hold symbols. So no text is decoded.
-    let bytes = text.as_bytes();
-    let is_secret = |bytes: &[u8]| matches!(bytes, [0xF4, 0x88, 0x80..=0x83]);
-    !text.is_ascii() && bytes.contains(&0x88) && bytes.windows(3).any(is_secret)
+    // Every name is asked this when it is hashed. In UTF-8, each secret character holds this byte.
+    !text.is_ascii()
+        && memchr::memchr(0x88, text.as_bytes()).is_some()
+        && markers(text).any(|(_, marker)| secret_byte(marker).is_some())
 }
 
 fn reveal(text: &str) -> Cow<'_, str> {
@@ -127,7 +133,7 @@ impl Name {
 
     /// The text, if all of it is known.
     pub fn known(&self) -> Option<&str> {
-        (self.0.is_ascii() || !self.0.contains(is_marker)).then_some(&self.0)
+        (self.0.is_ascii() || markers(&self.0).next().is_none()).then_some(&self.0)
     }
 
     pub fn is(&self, text: &str) -> bool {
@@ -135,11 +141,10 @@ impl Name {
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = SymbolId> + '_ {
-        let marked = if self.0.is_ascii() { "" } else { self.raw() };
-        memchr::memchr_iter(HIGH_BYTE, marked.as_bytes()).filter_map(|start| {
-            let mut codes = marked.get(start..)?.chars().map(u32::from);
-            let high = codes.next()?.checked_sub(HIGH)?;
-            let low = codes.next()?.checked_sub(LOW)?;
+        markers(&self.0).filter_map(|(at, first)| {
+            let high = u32::from(first) - HIGH;
+            let second = self.0.get(at + first.len_utf8()..)?.chars().next()?;
+            let low = u32::from(second).checked_sub(LOW)?;
             (high <= HALF_MASK && low <= HALF_MASK).then_some(SymbolId(high << HALF_BITS | low))
         })
     }
@@ -194,17 +199,19 @@ impl Name {
         let mut symbols = self.symbols();
         let mut text = String::with_capacity(self.0.len());
         let mut in_secret = false;
-        for character in self.0.chars() {
-            let follows_secret =
-                std::mem::replace(&mut in_secret, secret_byte(character).is_some());
+        let mut copied = 0;
+        for (at, marker) in markers(&self.0) {
+            let follows_secret = in_secret && at == copied;
+            text.push_str(&self.0[copied..at]);
+            copied = at + marker.len_utf8();
+            in_secret = secret_byte(marker).is_some();
             if in_secret && !follows_secret {
                 text.push_str("${…}");
-            } else if !is_marker(character) {
-                text.push(character);
-            } else if (character as u32) < LOW {
+            } else if (marker as u32) < LOW {
                 text.extend(symbols.next().map(&mut describe));
             }
         }
+        text.push_str(&self.0[copied..]);
         text
     }
 }

@@ -8,13 +8,16 @@ use super::limits::{Limit, MAX_WEIGHT};
 use super::operators::number;
 use super::repeats::{Site, address_of};
 use super::scope::{Element, Scope};
-use crate::engines::terraform::syntax::{Expr, ExprKind, For, Loop, Operator, TemplatePart};
+use crate::engines::terraform::syntax::{Expr, ExprKind, For, Loop, Operator, Step, TemplatePart};
 use crate::model::operation::CONDITIONAL;
 use crate::model::{List, Map, Name, Value};
 
 impl Evaluator<'_> {
     pub(super) fn eval(&self, expr: &Expr, scope: Scope<'_>) -> Value {
         self.descend(|| {
+            if is_cheap(expr) {
+                return self.eval_afresh(expr, scope);
+            }
             let site = Site::Expression(address_of(expr), expr.span);
             self.once_in_scope(site, &[], scope, || self.eval_afresh(expr, scope))
         })
@@ -233,6 +236,18 @@ impl Evaluator<'_> {
         }
         let (condition, may_change) = self.condition(condition, scope);
         self.truth(&condition).map(|kept| kept || may_change)
+    }
+}
+
+/// Most expressions are literals or plain references, which are as soon evaluated as recalled. A
+/// whole module is not, since it stands for all of its outputs.
+fn is_cheap(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Text(_) => true,
+        ExprKind::Path(root, steps) => {
+            root != "module" && steps.iter().all(|it| matches!(it, Step::Attribute(_)))
+        }
+        _ => false,
     }
 }
 

@@ -50,9 +50,9 @@ pub fn trace(builder: &Builder<'_>, contents: &Contents<'_>, record: &Record<'_>
             }
             collect_own_texts(&trees.known, shares_labels, &mut own_texts);
         }
-        reads
-            .values
-            .insert(node, arguments.into_iter().map(Argument::finish).collect());
+        let mut values: Vec<_> = arguments.into_iter().map(Argument::finish).collect();
+        values.shrink_to_fit();
+        reads.values.insert(node, values);
         reads
             .texts
             .insert(node, Vec::from_iter(own_texts).join("\n").into());

@@ -171,7 +171,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// Skips space and comments, blanks them in the copy, and returns the byte after them.
+    #[inline]
     pub fn skip_space(&mut self, lines: Lines) -> Parsed<Option<u8>> {
+        match self.peek() {
+            Some(b' ' | b'\t' | b'\r' | b'\n' | b'#' | b'/') => self.skip_some_space(lines),
+            next => Ok(next),
+        }
+    }
+
+    fn skip_some_space(&mut self, lines: Lines) -> Parsed<Option<u8>> {
         loop {
             self.eat_while(|byte| byte == b' ' || byte == b'\t');
             let rest = self.rest();
