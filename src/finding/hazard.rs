@@ -36,6 +36,8 @@ pub struct Hazard {
     pub need: Option<SmolStr>,
     pub severity: Severity,
     pub dependent: NodeId,
+    /// The dependent's argument that holds the name of what it needs.
+    pub argument: Option<&'static str>,
     pub prerequisite: Option<NodeId>,
     /// Other suppliers that would do as well: the best `MAX_ALTERNATIVES`.
     pub alternatives: Vec<NodeId>,

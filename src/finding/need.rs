@@ -17,7 +17,8 @@ pub struct Need<'a> {
     pub suppliers: Vec<NodeId>,
     /// Set where there are too many to list in `suppliers`.
     pub all_suppliers: Option<SupplierSet>,
-    pub options: NeedOptions,
+    /// Boxed, since a large plan has one list of all its needs.
+    pub options: Box<NeedOptions>,
     /// Most needs are met, so their words are not written until they are wanted.
     pub explanation: Box<dyn Fn() -> Explanation + 'a>,
 }
@@ -53,6 +54,8 @@ pub struct NeedOptions {
     pub holds_for_any_block: bool,
     /// The dependent is read while planning, so no path orders it.
     pub ignores_paths: bool,
+    /// A later root often adds such a supplier to what is enough already, as with one more policy.
+    pub may_be_added_later: bool,
 }
 
 /// Why it is not known whether a supplier is the one that is needed.
@@ -101,6 +104,8 @@ pub enum Wanted {
     CloudResource {
         kinds: Vec<&'static str>,
         name: Name,
+        /// The dependent's argument that holds the name.
+        argument: Option<&'static str>,
     },
     /// A cloud API that must be enabled. Without `project`, in that of the environment.
     CloudApi {
@@ -172,6 +177,7 @@ impl NeedOptions {
             entry: None,
             holds_for_any_block: false,
             ignores_paths: false,
+            may_be_added_later: false,
         }
     }
 
@@ -216,6 +222,15 @@ impl NeedOptions {
         Self {
             wanted: Some(wanted),
             ..self
+        }
+    }
+
+    /// The dependent's argument that holds the name of what it needs.
+    pub fn naming_argument(&self) -> Option<&'static str> {
+        match (&self.same_value, &self.wanted) {
+            (Some(same), _) => same.in_dependent.last().copied(),
+            (None, Some(Wanted::CloudResource { argument, .. })) => *argument,
+            _ => None,
         }
     }
 

@@ -129,6 +129,9 @@ pub struct Want {
     pub level: Severity,
     pub phases: Phases,
     pub if_reversed: IfReversed,
+    pub may_be_added_later: bool,
+    /// As `Hazard::argument`.
+    pub argument: Option<&'static str>,
     pub explanation: Arc<Explanation>,
 }
 

@@ -258,6 +258,7 @@ impl Judge<'_> {
             need: need.options.entry.clone(),
             severity: need.options.level,
             dependent: need.dependent,
+            argument: need.options.naming_argument(),
             prerequisite: Some(supplier),
             alternatives: others.take(MAX_ALTERNATIVES).collect(),
             phases: need.options.phases,

@@ -131,6 +131,7 @@ impl<'a> Writer<'a> {
         {
             return None;
         }
+        let argument = options.naming_argument();
         let (scope, thing) = self.sought(site, options.wanted?)?;
         let wants = &mut self.summary.wants;
         if let Some(&last) = self.last_wants.get(&(rule.id, node))
@@ -155,6 +156,8 @@ impl<'a> Writer<'a> {
             level: options.level,
             phases: options.phases,
             if_reversed: options.if_reversed,
+            may_be_added_later: options.may_be_added_later,
+            argument,
             explanation,
         });
         Some(())
@@ -187,7 +190,7 @@ impl<'a> Writer<'a> {
                     any_of(vec![self.key(role::API_ENABLER, [&name])?, of_any_api]),
                 )
             }
-            Wanted::CloudResource { kinds, name } => self.named(cloud(site)?, &kinds, &name)?,
+            Wanted::CloudResource { kinds, name, .. } => self.named(cloud(site)?, &kinds, &name)?,
             Wanted::Entry { id, targets } => {
                 let item = cloud(site)?;
                 let scope = self.scopes.of_cloud(item, None)?;

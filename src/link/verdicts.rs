@@ -238,8 +238,7 @@ impl<'a> Judge<'a> {
         let mut severity = need.level.min(Severity::Warning);
         let (verdict, remark, remedy) = match order {
             Order::Before => {
-                // A later root often adds to what is enough already, as with one more policy.
-                if need.entry.is_some() && need.rule.id == "iam-grant" {
+                if need.may_be_added_later {
                     severity = Severity::Note;
                 }
                 let remark = format!(
@@ -295,6 +294,7 @@ impl<'a> Judge<'a> {
                 need: need.entry.clone(),
                 severity,
                 dependent: need.node,
+                argument: need.argument,
                 prerequisite: None,
                 alternatives: Vec::new(),
                 phases: need.phases,

@@ -53,16 +53,19 @@ impl Evidence {
             return None;
         };
         let file = sources.file(header.file);
-        let Remedy::Edge { same_value, .. } = &hazard.remedy else {
+        let is_elsewhere = |node: NodeId| self.graph[node].other_root().is_some();
+        let is_about_name = matches!(hazard.remedy, Remedy::Edge { .. })
+            || hazard.prerequisite.is_some_and(is_elsewhere);
+        if !is_about_name {
             return None;
-        };
+        }
         if !file.name.ends_with(".tf") && !file.name.ends_with(".tofu") {
             return None;
         }
         // The call of a module does not have the arguments of its parts.
         let argument = match self.graph[hazard.dependent].kind {
             NodeKind::ModulePart { .. } => None,
-            _ => same_value.and_then(|it| it.in_dependent.last().copied()),
+            _ => hazard.argument,
         };
         let named = words::named_in(&hazard.explanation.subject);
         excerpt::naming_argument(&file, *header, &Clues { argument, named })

@@ -108,6 +108,7 @@ impl Scene {
             rule: crate::rules::find("namespace").unwrap(),
             severity: Severity::Error,
             dependent,
+            argument: None,
             prerequisite: Some(prerequisite),
             alternatives: Vec::new(),
             phases: Phases::Both,

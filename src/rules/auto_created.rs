@@ -57,6 +57,7 @@ fn need_log_groups<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         let wanted = Wanted::CloudResource {
             kinds: vec![role::LOG_GROUP],
             name,
+            argument: None,
         };
         let options = NeedOptions::warning_if(may_create_it, Phases::Both).wanting(wanted);
         found.need(function, groups, options, explain_log_group);

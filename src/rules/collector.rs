@@ -164,7 +164,7 @@ impl<'a> Collector<'a> {
             dependent: dependent.node(),
             suppliers: nodes,
             all_suppliers: suppliers.all_suppliers.clone(),
-            options,
+            options: Box::new(options),
             explanation: Box::new(explanation),
         });
     }
@@ -208,7 +208,7 @@ impl<'a> Collector<'a> {
             dependent,
             suppliers: vec![supplier],
             all_suppliers: None,
-            options,
+            options: Box::new(options),
             explanation: Box::new(explanation),
         });
     }
@@ -228,6 +228,7 @@ impl<'a> Collector<'a> {
             need: None,
             severity: level,
             dependent: node,
+            argument: None,
             prerequisite: None,
             alternatives: Vec::new(),
             phases: Phases::Create,

@@ -8,7 +8,7 @@ use super::inventory::Inventory;
 use super::matcher;
 use super::references::{self, Reference};
 use crate::Severity;
-use crate::finding::{Explanation, NeedOptions, Rule, Wanted};
+use crate::finding::{Explanation, NeedOptions, Rule};
 use crate::model::{NodeKind, Phases};
 
 pub static RULE: Rule = Rule {
@@ -47,10 +47,7 @@ fn check_lookups<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             let named = reference.kind();
             let options = NeedOptions::warning_if(is_sure, Phases::Create)
                 .for_any_block()
-                .wanting(Wanted::CloudResource {
-                    kinds: reference.types.to_vec(),
-                    name: reference.text,
-                });
+                .wanting(reference.wanted());
             found.need(item, reference.targets, options, move || explanation(named));
         }
     }

@@ -87,9 +87,6 @@ static RULES: &[(&Rule, Pass)] = &[
     ),
 ];
 
-/// More than most stacks have.
-const NEEDS_PER_INSTANCE: usize = 4;
-
 /// When a rule's `check` runs.
 enum Pass {
     First(for<'a> fn(&Inventory<'a>, &mut Collector<'a>)),
@@ -171,9 +168,6 @@ pub fn check<'a>(scope: &'a Scope<'a>, settings: &'a Settings, sharing: Sharing)
 
 fn first_pass<'a>(inventory: &Inventory<'a>, sharing: Sharing) -> RuleOutput<'a> {
     let mut output = RuleOutput::default();
-    // Growing the list would leave copies of it behind. Room that stays unused is never touched.
-    let room = NEEDS_PER_INSTANCE * inventory.sites.len();
-    output.needs.reserve(room);
     for (rule, pass) in RULES {
         if let Pass::First(check) = pass {
             let mut found = Collector::new(inventory.stack, rule, sharing).adding_to(output);

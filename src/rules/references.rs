@@ -2,7 +2,7 @@
 
 use crate::catalogue::clouds::type_spec;
 use crate::catalogue::types::Argument;
-use crate::finding::SameValue;
+use crate::finding::{SameValue, Wanted};
 use crate::model::resource::Resource;
 use crate::model::{Name, Value};
 use crate::scope::{Item, Links};
@@ -22,6 +22,8 @@ pub struct Reference<'a> {
     pub is_retried: bool,
     /// A library's caller lists both, and may or may not give them one name.
     pub is_up_to_caller: bool,
+    /// The name is a word in a longer text, which reports must not show.
+    is_quoted: bool,
 }
 
 impl Reference<'_> {
@@ -31,6 +33,19 @@ impl Reference<'_> {
         let mut types = self.types.iter().copied();
         let named = types.find(|&it| found.is_none_or(|found| found == it));
         named.unwrap_or_default()
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        Wanted::CloudResource {
+            kinds: self.types.to_vec(),
+            name: self.text.clone(),
+            argument: self
+                .argument
+                .steps
+                .last()
+                .copied()
+                .filter(|_| !self.is_quoted),
+        }
     }
 
     /// The two arguments, where the value is the target's name and nothing more.
@@ -56,6 +71,7 @@ pub fn of<'a>(links: &Links<'a>, item: Item<'a, Resource>) -> Vec<Reference<'a>>
         is_lenient: spec.lenient.contains(&argument.path),
         is_retried: spec.retried.contains(&argument.path),
         is_up_to_caller: false,
+        is_quoted: spec.quotes.contains_key(argument),
         text,
     };
     let mut references = Vec::new();

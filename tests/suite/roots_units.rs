@@ -44,6 +44,25 @@ fn the_patch_adds_to_dependencies_in_the_layout_of_the_file() {
 }
 
 #[test]
+fn a_finding_quotes_the_line_that_holds_the_name() {
+    let topic =
+        "resource \"google_pubsub_topic\" \"it\" {\n  project = \"p\"\n  name = \"orders\"\n}\n";
+    let subscription = "resource \"google_pubsub_subscription\" \"it\" {\n  project = \"p\"\n  \
+        name = \"web\"\n  topic = \"orders\"\n}\n";
+    let project = units(&[
+        ("base", "", &(code(&["shop"], &[]) + topic)),
+        ("apps", "", &(code(&[], &["shop"]) + subscription)),
+    ]);
+    for (rule, line) in [
+        ("namespace", "namespace = \"shop\""),
+        ("named-object", "topic = \"orders\""),
+    ] {
+        let report = project.run(&["--rule", rule]).stdout;
+        assert!(report.contains(line), "{report}");
+    }
+}
+
+#[test]
 fn an_edge_that_others_give_is_left_out() {
     let added =
         |path: &str| format!("inputs = {{}}\n+\n+dependencies {{\n+  paths = [\"{path}\"]\n+}}\n");

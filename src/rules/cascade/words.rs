@@ -83,6 +83,7 @@ pub fn hazards(stack: &Stack, losses: &[Loss], agent: Agent) -> Vec<Hazard> {
             need,
             severity: loss.level,
             dependent: loss.kept.node,
+            argument: None,
             prerequisite: Some(loss.cause),
             alternatives: Vec::new(),
             phases: Phases::Destroy,

@@ -16,7 +16,7 @@ use self::walk::Found;
 pub use self::walk::Walker;
 use super::collector::{AnyOf, Collector, one_by_one};
 use super::inventory::Inventory;
-use crate::catalogue::need::{NeedSpec, Quantifier};
+use crate::catalogue::need::{NeedRule, NeedSpec, Quantifier};
 use crate::catalogue::path::{Kinds, Piece, Template};
 use crate::finding::{Explanation, IfReversed, NeedOptions, Wanted};
 use crate::model::resource::attribute;
@@ -272,6 +272,7 @@ fn options(need: &NeedSpec) -> NeedOptions {
     let mut options = NeedOptions::new(need.level(), need.phases()).for_any_block();
     options.entry = Some(need.id.as_str().into());
     options.prefers_same_file = true;
+    options.may_be_added_later = need.rule == NeedRule::IamGrant;
     if need.either_order {
         options.if_reversed = IfReversed::Harmless;
     }

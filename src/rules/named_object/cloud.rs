@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::catalogue::clouds::{cloud_of, provider_of};
-use crate::finding::{Explanation, NeedOptions, Wanted};
+use crate::finding::{Explanation, NeedOptions};
 use crate::lift::{NAME, likely_arguments};
 use crate::model::{Name, NodeKind, Phases, Value};
 use crate::rules::collector::Collector;
@@ -35,10 +35,7 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
             let remark = doubt.or(reference.is_up_to_caller.then_some(UP_TO_CALLER));
             let mut options = NeedOptions::warning_if(doubt.is_none(), Phases::Create)
                 .for_any_block()
-                .wanting(Wanted::CloudResource {
-                    kinds: reference.types.to_vec(),
-                    name: reference.text.clone(),
-                });
+                .wanting(reference.wanted());
             options.same_value = reference.same_value();
             let kind = reference.kind();
             found.need(item, reference.targets, options, move || {
