@@ -50,6 +50,8 @@ struct OfKind<'a> {
     items: Vec<CloudItem<'a>>,
     by_name: FxHashMap<&'a Name, Vec<CloudItem<'a>>>,
     types: Vec<&'a str>,
+    /// What `resolve` found. Many resources give the same project or parent.
+    resolved: RefCell<FxHashMap<Value, Vec<CloudItem<'a>>>>,
 }
 
 /// Positions in the stack's instances.
@@ -235,11 +237,13 @@ impl<'a> Links<'a> {
 
     /// The resources of a kind that a value may stand for, in any scope.
     pub fn resolve(&self, value: &Value, kind: &str) -> Vec<CloudItem<'a>> {
-        if !self.by_kind.contains_key(kind) {
+        let Some(of_kind) = self.by_kind.get(kind) else {
             return Vec::new();
-        }
+        };
         let namesakes = |name: &Name| self.namesakes(kind, name).to_vec();
-        self.search(value, |resource| resource.is(kind), namesakes)
+        let search = || self.search(value, |resource| resource.is(kind), namesakes);
+        let mut known = of_kind.resolved.borrow_mut();
+        known.entry(value.clone()).or_insert_with(search).clone()
     }
 
     /// The resources of some kinds that a value of `from` stands for. A name counts only within
