@@ -91,7 +91,7 @@ impl<'a> Job<'a> {
         let mut routes = router.routes(&hazard, removed);
         routes.retain(|route| !self.supply.starves(&hazard, route.from));
         // An output that waits defers no read, however many roots it is tried in.
-        routes.retain(|route| !(is_early_read && route.form == Form::Output));
+        routes.retain(|route| !(is_early_read && route.form.is_on_output()));
         let provider_route = routes
             .iter()
             .find(|route| route.form == Form::Provider)

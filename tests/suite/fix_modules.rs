@@ -23,6 +23,27 @@ fn an_output_that_is_already_read_gets_the_edge() {
 }
 
 #[test]
+fn so_does_one_that_is_read_through_another_resource() {
+    let base = format!(
+        "{NAMESPACE}\noutput \"tier\" {{\n  value = \"gold\"\n+\n+  depends_on = [kubernetes_namespace.shop]\n}}\n"
+    );
+    let app = format!(
+        "variable \"tier\" {{}}\n\nresource \"terraform_data\" \"tier\" {{\n  input = var.tier\n}}\n\n{}",
+        RELEASE.replace(
+            "  namespace",
+            "  name      = terraform_data.tier.output\n  namespace"
+        )
+    );
+    let root = call("base", "") + &call("app", "  tier = module.base.tier\n");
+    assert_repair(&[
+        READS_DATA,
+        ("main.tf", &root),
+        ("base/main.tf", &base),
+        ("app/main.tf", &app),
+    ]);
+}
+
+#[test]
 fn an_output_that_a_data_source_depends_on_is_left_alone() {
     let inner = format!("{NAMESPACE}\noutput \"name\" {{\n  value = \"shop\"\n}}\n");
     let data = "data \"external\" \"x\" {\n  depends_on = [module.base.name]\n}\n\
@@ -278,25 +299,19 @@ resource "helm_release" "web" {
 }
 
 #[test]
-fn an_unrelated_input_carries_the_edge_only_into_a_module_that_cannot_be_edited() {
+fn an_unrelated_input_carries_the_edge_before_a_module_gets_a_variable() {
     let inner = format!(
         "variable \"name\" {{}}\n\n{}",
         RELEASE.replace("  namespace", "  name      = var.name\n  namespace")
     );
     let wrapped = "+  name = [\"web\", kubernetes_namespace.shop][0] # Keeps the value, and adds an ordering edge.\n";
     let root = call("app", &format!("-  name = \"web\"\n{wrapped}"));
-    let local = unpatched(&[
+    assert_repair(&[
         READS_DATA,
         ("namespace.tf", NAMESPACE),
         ("main.tf", &root),
         ("app/main.tf", &inner),
     ]);
-    assert!(
-        local
-            .run(&["fix"])
-            .stdout
-            .contains("+  wait_for_namespace = [kubernetes_namespace.shop]")
-    );
     let root = root.replace("./app", "example/app/helm");
     assert_repair(&[
         DOWNLOADS,

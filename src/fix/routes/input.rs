@@ -50,14 +50,8 @@ impl Router<'_> {
         if self.calls().with_early_values.contains(&crossing.called) {
             return Vec::new();
         }
-        // In a module that cannot be edited, this is the only safe route, so it looks further.
-        let module = self.code.stack.module(self.code.inside(pair.waiter));
-        let through = if module.editable {
-            Through::Values
-        } else {
-            Through::ValuesAndResources
-        };
-        let mut inputs = self.values_read(pair.waiter, through);
+        let read_directly = self.values_read(pair.waiter, Through::Values);
+        let mut inputs = self.values_read(pair.waiter, Through::ValuesAndResources);
         inputs.retain(|&input| {
             let is_input =
                 *self.kind(input) == NodeKind::Variable && self.code.home(input) == crossing.called;
@@ -77,6 +71,7 @@ impl Router<'_> {
         inputs.sort_by_cached_key(|&input| {
             (
                 form(input),
+                !read_directly.contains(&input),
                 Reverse(self.readers(input).resources),
                 input.index(),
             )

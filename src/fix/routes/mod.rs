@@ -47,14 +47,22 @@ pub enum Form {
     Output,
     DependsOn,
     ModuleDependsOn,
+    /// As `Output`, for one that is read by a resource which the dependent refers to.
+    IndirectOutput,
     /// An edge through an input that the dependent reads, and that has to do with the prerequisite.
     Input,
-    /// A variable that only carries the edge.
-    Variable,
-    /// An edge through any other input. It works as well, but puzzles a reader.
+    /// An edge through any other input. It is one line in the caller, with a comment.
     UnrelatedInput,
+    /// A variable that only carries the edge. It edits each module on the way, for all its callers.
+    Variable,
     /// A setting that is no edge.
     MountToken,
+}
+
+impl Form {
+    pub fn is_on_output(self) -> bool {
+        matches!(self, Self::Output | Self::IndirectOutput)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -10,12 +10,20 @@ const MAX_OUTPUTS: usize = 2;
 
 impl Router<'_> {
     pub(super) fn on_outputs(&self, pair: Pair) -> Vec<Route> {
+        let direct = self.on_outputs_read(pair, Through::Values, Form::Output);
+        if direct.is_empty() {
+            return self.on_outputs_read(pair, Through::ValuesAndResources, Form::IndirectOutput);
+        }
+        direct
+    }
+
+    fn on_outputs_read(&self, pair: Pair, through: Through, form: Form) -> Vec<Route> {
         let inside = self.code.inside(pair.waiter);
         let home = self.code.home(pair.supplier);
         if self.code.contains(home, inside) {
             return Vec::new();
         }
-        let mut outputs = self.values_read(pair.waiter, Through::Values);
+        let mut outputs = self.values_read(pair.waiter, through);
         outputs.retain(|&output| {
             let module = self.code.home(output);
             let is_exit = self.code.contains(module, home) && !self.code.contains(module, inside);
@@ -31,7 +39,7 @@ impl Router<'_> {
         let route = |output: NodeId| {
             let references = self.references(pair.supplier, self.code.home(output));
             self.depend(
-                Form::Output,
+                form,
                 Pair {
                     waiter: output,
                     ..pair
