@@ -273,7 +273,7 @@ impl Sources {
     }
 
     /// It takes a system call for each part of a path, so each path is resolved only once.
-    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+    pub fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         let real_paths = &self.shared.real_paths;
         if let Some(real) = real_paths
             .read()

@@ -110,7 +110,7 @@ impl Repository {
                 .sources
                 .iter()
                 .map(|source| directory.join(source.replace('\\', "/")));
-            for called in paths.filter_map(|path| fs::canonicalize(path).ok()) {
+            for called in paths.filter_map(|path| workspace.sources.real_path(&path).ok()) {
                 repository
                     .callers
                     .entry(called)

@@ -124,6 +124,7 @@ impl Symbols {
     }
 
     /// Visits a value and, wherever `visit` returns true, what that is made of or computed from.
+    /// Nulls, switches and empty collections among those are left out.
     pub fn walk(&self, value: &Value, mut visit: impl FnMut(&Value, Option<&Origin>) -> bool) {
         // Most values have no parts, and then nothing is allocated. None is a part of itself.
         let mut seen = IndexSet::with_hasher(FxBuildHasher);
@@ -140,16 +141,16 @@ impl Symbols {
             }
             match (&value, origin.as_deref()) {
                 (Value::Text(name), _) => todo.extend(name.symbols().map(Value::Unknown)),
-                (Value::List(list), _) => todo.extend(list.items.iter().cloned()),
+                (Value::List(list), _) => todo.extend(telling(&list.items)),
                 (Value::Map(map), _) => {
                     for (key, value) in &map.entries {
-                        todo.extend(key.symbols().map(Value::Unknown));
-                        todo.push(value.clone());
+                        if !map.has_known_keys {
+                            todo.extend(key.symbols().map(Value::Unknown));
+                        }
+                        todo.extend(telling([value]));
                     }
                 }
-                (_, Some(Origin::Derived { operands, .. })) => {
-                    todo.extend(operands.iter().cloned())
-                }
+                (_, Some(Origin::Derived { operands, .. })) => todo.extend(telling(operands)),
                 _ => {}
             }
         }
@@ -180,6 +181,16 @@ impl Symbols {
             _ => "${…}".to_owned(),
         })
     }
+}
+
+fn telling<'a>(values: impl IntoIterator<Item = &'a Value>) -> impl Iterator<Item = Value> {
+    let is_blank = |value: &&Value| match value {
+        Value::Null | Value::Bool(_) => true,
+        Value::List(list) => list.items.is_empty(),
+        Value::Map(map) => map.entries.is_empty(),
+        _ => false,
+    };
+    values.into_iter().filter(move |it| !is_blank(it)).cloned()
 }
 
 fn last_unseen(todo: &mut Vec<Value>, seen: &mut IndexSet<Value, FxBuildHasher>) -> Option<Value> {

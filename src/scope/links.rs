@@ -25,6 +25,14 @@ pub enum LinkTarget {
     External(Name),
 }
 
+/// How far a search goes. A value may be computed from a whole table of others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// To the first part that stands for something.
+    First,
+    All,
+}
+
 /// An instance that a value is computed from.
 pub struct Source<'a> {
     pub instance: &'a Instance,
@@ -241,7 +249,7 @@ impl<'a> Links<'a> {
             return Vec::new();
         };
         let namesakes = |name: &Name| self.namesakes(kind, name).to_vec();
-        let search = || self.search(value, |resource| resource.is(kind), namesakes);
+        let search = || self.search(value, |resource| resource.is(kind), namesakes, Extent::All);
         let mut known = of_kind.resolved.borrow_mut();
         known.entry(value.clone()).or_insert_with(search).clone()
     }
@@ -253,6 +261,7 @@ impl<'a> Links<'a> {
         from: CloudItem<'a>,
         value: &Value,
         kinds: &[impl AsRef<str>],
+        extent: Extent,
     ) -> Vec<CloudItem<'a>> {
         let kinds = || kinds.iter().map(AsRef::as_ref);
         if !kinds().any(|kind| self.may_have(kind)) {
@@ -273,7 +282,12 @@ impl<'a> Links<'a> {
             }
             found
         };
-        self.search(value, |it| kinds().any(|kind| it.is(kind)), namesakes)
+        self.search(
+            value,
+            |it| kinds().any(|kind| it.is(kind)),
+            namesakes,
+            extent,
+        )
     }
 
     /// The one instance of which a value is the ID, whatever its type.
@@ -313,10 +327,14 @@ impl<'a> Links<'a> {
         value: &Value,
         is_wanted: impl Fn(&Resource) -> bool,
         namesakes: impl Fn(&Name) -> Vec<CloudItem<'a>>,
+        extent: Extent,
     ) -> Vec<CloudItem<'a>> {
         let mut found = Vec::new();
         self.stack.symbols.walk(value, |part, origin| {
             let before = found.len();
+            if extent == Extent::First && before > 0 {
+                return false;
+            }
             if let Some(Origin::Attribute { node, key, path }) = origin {
                 let output = path.split(['.', '[']).next().unwrap_or_default();
                 let fits = |item: &CloudItem<'a>| {

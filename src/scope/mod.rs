@@ -11,7 +11,7 @@ mod unknowns;
 
 pub use self::clusters::{ClusterId, Clusters, Wiring, host, own_path};
 pub use self::identifier::{account_inside, last_name, names_inside, scope_inside};
-pub use self::links::{LinkTarget, Links, Referrers};
+pub use self::links::{Extent, LinkTarget, Links, Referrers};
 pub use self::names::Place;
 pub use self::site::{Item, Site};
 use crate::model::Stack;

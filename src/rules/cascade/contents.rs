@@ -10,7 +10,7 @@ use crate::model::object::Definitions;
 use crate::model::resource::Resource;
 use crate::model::{Instance, Name, NodeKind, Object, Presence, ProviderId, Value};
 use crate::rules::inventory::Inventory;
-use crate::scope::{ClusterId, Item, Site, last_name};
+use crate::scope::{ClusterId, Extent, Item, Site, last_name};
 
 /// Holding each of more namesakes against each tenant would take quadratic time.
 pub const MAX_HOLDERS: usize = 16;
@@ -201,7 +201,7 @@ impl<'a> Holders<'a> {
         value: &Value,
     ) -> Vec<Holder<'a>> {
         let (links, types) = (inventory.links, &tenant.container.types.0);
-        let mut found = links.resolve_for(item, value, types);
+        let mut found = links.resolve_for(item, value, types, Extent::All);
         if let Some(text) = value.to_name().filter(|it| it.known().is_some()) {
             found.retain(|it| !self.has_former.contains(&End::of(it.site.instance)));
             let name = last_name(&text);

@@ -16,11 +16,12 @@ use self::walk::Found;
 pub use self::walk::Walker;
 use super::collector::{AnyOf, Collector, one_by_one};
 use super::inventory::Inventory;
+use crate::Severity;
 use crate::catalogue::need::{NeedRule, NeedSpec, Quantifier};
 use crate::catalogue::path::{Kinds, Piece, Template};
 use crate::finding::{Explanation, IfReversed, NeedOptions, Wanted};
 use crate::model::resource::attribute;
-use crate::model::{Name, NodeId, Phases, Value};
+use crate::model::{Name, NodeId, Phases, Presence, Value};
 use crate::scope::{LinkTarget, Links, Place};
 
 /// Past this many suppliers of which each is needed, the rest count as one.
@@ -39,8 +40,12 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         }
         let mut suppliers = of_kinds(inventory.links, &need.on);
         suppliers.retain(|&item| meets(walker, item, &need.on_when));
-        if suppliers.is_empty() && !found.sharing.clouds {
-            continue;
+        if suppliers.is_empty() {
+            // Only another root could meet it, and none is asked for less.
+            if !found.sharing.clouds || need.either_order || need.level() == Severity::Note {
+                continue;
+            }
+            dependents.retain(|item| item.site.instance.presence != Presence::Dormant);
         }
         dependents.retain(|&item| meets(walker, item, &need.by_when));
         let mut matcher = Matcher::new(walker, need, &dependents, suppliers);

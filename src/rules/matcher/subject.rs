@@ -7,6 +7,7 @@ use super::walk::{Found, Walker};
 use crate::catalogue::path::{Kinds, Path};
 use crate::catalogue::{Condition, Content, Subject};
 use crate::model::{Symbols, Value};
+use crate::scope::Extent;
 
 struct InStack<'s, 'a> {
     walker: &'s Walker<'a>,
@@ -32,7 +33,10 @@ impl Subject for InStack<'_, '_> {
     }
 
     fn is_from(&self, value: &Value, kinds: &Kinds) -> bool {
-        !self.walker.resolve(self.item, value, &kinds.0).is_empty()
+        let found = self
+            .walker
+            .resolve(self.item, value, &kinds.0, Extent::First);
+        !found.is_empty()
     }
 
     fn is_public(&self, policy: &Value) -> bool {

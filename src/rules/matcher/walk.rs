@@ -13,7 +13,7 @@ use crate::catalogue::need::SameTarget;
 use crate::catalogue::path::{Direction, Hop, Path, Paths};
 use crate::model::Value;
 use crate::model::resource::Resource;
-use crate::scope::{Item, LinkTarget, Links, last_name};
+use crate::scope::{Extent, Item, LinkTarget, Links, last_name};
 
 /// How many values or resources one path may lead to. More would make the cost quadratic.
 const MAX_STOPS: usize = 256;
@@ -48,6 +48,7 @@ struct Question {
     holder: *const Resource,
     value: Value,
     kinds: Vec<String>,
+    extent: Extent,
 }
 
 impl<'a> Walker<'a> {
@@ -60,7 +61,13 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn resolve(&self, holder: Found<'a>, value: &Value, kinds: &[String]) -> Vec<Found<'a>> {
+    pub fn resolve(
+        &self,
+        holder: Found<'a>,
+        value: &Value,
+        kinds: &[String],
+        extent: Extent,
+    ) -> Vec<Found<'a>> {
         if !kinds.iter().any(|kind| self.links.may_have(kind)) {
             return Vec::new();
         }
@@ -68,9 +75,10 @@ impl<'a> Walker<'a> {
             holder: holder.object,
             value: value.clone(),
             kinds: kinds.to_vec(),
+            extent,
         };
         let mut known = self.resolved.borrow_mut();
-        let find = || self.links.resolve_for(holder, value, kinds);
+        let find = || self.links.resolve_for(holder, value, kinds, extent);
         known.entry(question).or_insert_with(find).clone()
     }
 
@@ -130,7 +138,8 @@ impl<'a> Walker<'a> {
         match (hop.direction, stop.value) {
             (Direction::Forward, None) => stops_at(stop.holder, &hop.argument),
             (Direction::Forward, Some(value)) => {
-                let reached = self.resolve(stop.holder, value, std::slice::from_ref(&hop.kind));
+                let kinds = std::slice::from_ref(&hop.kind);
+                let reached = self.resolve(stop.holder, value, kinds, Extent::All);
                 let values = |item| stops_at(item, &hop.argument);
                 reached.into_iter().flat_map(values).collect()
             }
@@ -177,7 +186,9 @@ impl<'a> Walker<'a> {
         // What a data source reads is a target too.
         let lookups: Vec<_> = kinds.iter().map(|kind| format!("data.{kind}")).collect();
         let kinds: Vec<_> = kinds.iter().chain(&lookups).map(String::as_str).collect();
-        let resources = self.links.resolve_for(stop.holder, value, &kinds);
+        let resources = self
+            .links
+            .resolve_for(stop.holder, value, &kinds, Extent::All);
         let mut targets: Vec<_> = resources.into_iter().map(LinkTarget::of).collect();
         if targets.is_empty() {
             targets.extend(self.links.identified(value));

@@ -70,7 +70,7 @@ impl Evaluator<'_> {
                             Site::Splat(address_of(step)),
                             std::slice::from_ref(&value),
                             scope,
-                            || self.splat(&value, None, each, scope),
+                            || self.shared_splat(&value, each, scope),
                         ),
                         trail => self.splat(&value, trail, each, scope),
                     });
@@ -113,6 +113,19 @@ impl Evaluator<'_> {
             .fold(Value::Unknown(trail.instance), |outer, key| {
                 self.unknown_part(&outer, key)
             })
+    }
+
+    /// A table that a data file holds is often searched by one column, in many places.
+    fn shared_splat(&self, value: &Value, each: &[Step], scope: Scope<'_>) -> Value {
+        let splat = || self.splat(value, None, each, scope);
+        match each {
+            [Step::Attribute(name)] if value.is_known() => self.once_for(
+                Site::Column(name.clone()),
+                std::slice::from_ref(value),
+                splat,
+            ),
+            _ => splat(),
+        }
     }
 
     fn splat(&self, value: &Value, trail: Option<Trail>, each: &[Step], scope: Scope<'_>) -> Value {

@@ -24,6 +24,8 @@ pub const NOTHING_READ: u32 = u32::MAX;
 pub enum Site {
     Expression(usize, Span),
     Splat(usize),
+    /// `list[*].NAME` of a known list, wherever it is written.
+    Column(SmolStr),
     Call(usize, SmolStr),
     Variable(usize),
 }

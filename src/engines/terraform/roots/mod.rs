@@ -4,7 +4,6 @@
 mod scan;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -151,7 +150,12 @@ impl Candidate {
         let calls = match sources {
             Some(sources) => sources
                 .iter()
-                .filter_map(|it| fs::canonicalize(local_source(directory, it)?).ok())
+                .filter_map(|it| {
+                    workspace
+                        .sources
+                        .real_path(&local_source(directory, it)?)
+                        .ok()
+                })
                 .collect(),
             None => computed_calls(workspace, directory),
         };
