@@ -300,6 +300,10 @@ impl<'a, 'c> Survey<'a, 'c> {
         };
         let mut todo: Vec<_> = graph.node_indices().filter(is_user).collect();
         let mut used: FxHashSet<_> = todo.iter().copied().collect();
+        // A `count` or `for_each` must be known while planning, even if nothing reads its block.
+        let is_repeated_read =
+            |&id: &NodeId| graph[id].kind == NodeKind::Data && graph[id].repeated;
+        todo.extend(graph.node_indices().filter(is_repeated_read));
         while let Some(node) = todo.pop() {
             for edge in graph.edges(node) {
                 let target = &graph[edge.target()].kind;

@@ -166,6 +166,29 @@ fn a_module_without_inputs_gets_a_variable_at_each_level() {
 }
 
 #[test]
+fn a_variable_of_that_name_is_used_only_if_a_patch_declared_it() {
+    let patched = NEW_VARIABLE.replace("\n+", "\n").replace('+', "");
+    for (declared, applicability) in [
+        (patched.clone(), "safe"),
+        (patched.replace("= any", "= list(string)"), "unsafe"),
+        (
+            "variable \"wait_for_namespace\" {\n  type    = any\n  default = []\n}\n".to_owned(),
+            "unsafe",
+        ),
+    ] {
+        let project = unpatched(&[
+            READS_DATA,
+            ("namespace.tf", NAMESPACE),
+            ("main.tf", &call("app", "")),
+            ("app/main.tf", RELEASE),
+            ("app/variables.tf", &declared),
+        ]);
+        assert_eq!(first_fix(&project, &[])["applicability"], applicability);
+        assert!(!project.run(&["fix"]).stdout.contains("+variable"));
+    }
+}
+
+#[test]
 fn a_module_in_json_gets_one_too() {
     let root = call(
         "app",

@@ -117,6 +117,14 @@ fn a_data_source_looks_behind_a_value_or_with_a_condition_but_not_behind_a_resou
 }
 
 #[test]
+fn a_data_source_that_counts_another_may_not_wait() {
+    let data = "locals {\n  web = helm_release.web.id\n}\n\
+        data \"aws_regions\" \"all\" {\n  depends_on = [local.web]\n}\n\
+        data \"aws_region\" \"each\" {\n  count = length(data.aws_regions.all.names)\n}\n";
+    assert_fix(&root_with(data, &[]), &[], "unsafe", "data.aws_regions.all");
+}
+
+#[test]
 fn a_data_source_that_no_resource_reads_may_wait() {
     let unread = [("app/main.tf", "data \"aws_region\" \"here\" {}\n")];
     assert_fix(

@@ -8,10 +8,11 @@ use super::equal::Written;
 use super::walk::Through;
 use super::{Argument, Form, Pair, Route, Router, Wording};
 use crate::base::source::Span;
+use crate::engines::terraform::syntax::Expr;
 use crate::finding::SameValue;
 use crate::fix::code::Site;
 use crate::fix::risk::Risk;
-use crate::fix::splice::{Action, Change, DEPENDS_ON, Declaration};
+use crate::fix::splice::{Action, Change, DEPENDS_ON, Declaration, VARIABLE_DESCRIPTION};
 use crate::model::{ModuleId, NodeId, NodeKind};
 
 /// How many inputs are tried as carriers.
@@ -226,13 +227,12 @@ impl Router<'_> {
             if !self.code.other_homes(module, &site.file.source).is_empty() {
                 return None;
             }
-            if self
-                .code
-                .directory(module)
-                .declaration(&format!("variable.{name}"))
-                .is_none()
-            {
-                changes.push(declare);
+            let directory = self.code.directory(module);
+            match directory.declaration(&format!("variable.{name}")) {
+                None => changes.push(declare),
+                Some(declared)
+                    if only_orders(declared) && directory.overriding(declared).count() == 0 => {}
+                Some(_) => return None,
             }
             if !site
                 .argument(list)
@@ -287,6 +287,14 @@ impl Router<'_> {
     fn calls(&self) -> &Calls {
         self.calls.get_or_init(|| Calls::of(&self.code))
     }
+}
+
+/// Whether an earlier patch declared a variable. The user's own may have a type, or give a value.
+fn only_orders(variable: &Site) -> bool {
+    let description = variable.argument("description").and_then(Expr::as_text);
+    let type_text = |kind: &Expr| variable.file.source.slice(kind.span).trim_matches('"');
+    description == Some(VARIABLE_DESCRIPTION)
+        && variable.argument("type").map(type_text) == Some("any")
 }
 
 /// Whether the text of a list holds an address.

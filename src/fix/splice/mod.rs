@@ -78,7 +78,7 @@ pub enum Declaration {
     Value { name: String, value: String },
 }
 
-const VARIABLE_DESCRIPTION: &str = "Objects to wait for. They only set the order.";
+pub const VARIABLE_DESCRIPTION: &str = "Objects to wait for. They only set the order.";
 
 impl Declaration {
     pub fn header(&self) -> (&'static str, &str) {
