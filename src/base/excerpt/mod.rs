@@ -123,17 +123,18 @@ pub fn carries_secret(old: &str, new: &str) -> bool {
         .any(|secret| new.contains(secret))
 }
 
-/// A literal that only the old text has is the name that a reference replaces. One that only the
-/// new has is ours.
+/// A literal that only the old text has is the name that a reference replaces, unless it is a
+/// comment or the whole text is removed. One that only the new has is ours.
 fn carried_secrets<'a>(old: &'a str, new: &str) -> FxHashSet<&'a str> {
     let carried: FxHashSet<_> = literals(new).into_iter().map(|range| &new[range]).collect();
-    let is_marked = old.contains("sensitive(");
+    let withholds_all = old.contains("sensitive(") || new.trim().is_empty();
+    let is_comment = |literal: &str| ["#", "//", "/*"].iter().any(|it| literal.starts_with(it));
     let doubtful = literals(old)
         .into_iter()
         .filter(|range| !is_harmless(old, range.clone()));
     doubtful
         .map(|range| &old[range])
-        .filter(|literal| is_marked || carried.contains(literal))
+        .filter(|literal| withholds_all || is_comment(literal) || carried.contains(literal))
         .collect()
 }
 
@@ -250,6 +251,26 @@ mod tests {
                 ]
             );
         }
+    }
+
+    #[test]
+    fn the_comments_and_texts_of_removed_lines_are_withheld() {
+        let old =
+            "data \"a\" \"b\" { # hunter2\n  /* one\n  two */\n  name = \"q\"\n  c = \"d\"\n}\n";
+        assert_eq!(
+            changed_lines(old, "")[..5],
+            [
+                "-data \"a\" \"b\" { …",
+                "-  …",
+                "-  …",
+                "-  name = \"q\"",
+                "-  c = \"…\""
+            ]
+        );
+        assert_eq!(
+            changed_lines("x = [a, /* hunter2 */ b]", "x = [a]")[0],
+            "-x = [a, … b]"
+        );
     }
 
     #[test]
