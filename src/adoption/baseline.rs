@@ -23,8 +23,7 @@ use crate::{Error, Severity};
 
 const VERSION: u64 = 1;
 
-const MEND: &str =
-    "mend or restore it, or delete it to start anew: writing it now would lose entries";
+const MEND: &str = "mend or restore it, or delete it to start anew";
 
 /// How many stale entries are named one by one.
 const LISTED: usize = 10;
@@ -119,21 +118,33 @@ impl Baseline {
     /// A baseline without entries, to be kept at `path`.
     fn new(sources: &Sources, path: &Path) -> Result<Self, Error> {
         let name = path.to_string_lossy().into_owned();
-        match Sources::new(sources.base().join(path).parent().unwrap_or(sources.base())) {
-            Ok(home) => Ok(Self {
-                name,
-                home,
-                entries: BTreeSet::new(),
-            }),
-            Err(error) => Err(unreadable(&name, None, &reason(&error))),
-        }
+        let home = Sources::new(sources.base().join(path).parent().unwrap_or(sources.base()));
+        let home =
+            home.map_err(|error| unreadable(&name, None, &reason(&error), "correct the path"))?;
+        Ok(Self {
+            name,
+            home,
+            entries: BTreeSet::new(),
+        })
     }
 
-    pub fn read(sources: &Sources, path: &Path) -> Result<Self, Error> {
+    /// `command` writes it again.
+    pub fn read(sources: &Sources, path: &Path, command: &str) -> Result<Self, Error> {
         let empty = Self::new(sources, path)?;
-        let text = empty.stored_text(sources)?;
+        let write_it = format!("write it with `{command}`");
+        let text = empty.stored_text(sources, &write_it)?;
+        if let Some(line) = text.lines().position(conflict::is_marker) {
+            let line = u32::try_from(line + 1).ok();
+            return Err(unreadable(
+                &empty.name,
+                line,
+                "it has a merge conflict",
+                &write_it,
+            ));
+        }
+        let help = format!("mend or restore it, or delete it and {write_it}");
         Ok(Self {
-            entries: entries_in(&empty.name, &text, &rewrite(&empty.name))?,
+            entries: entries_in(&empty.name, &text, &help)?,
             ..empty
         })
     }
@@ -145,7 +156,7 @@ impl Baseline {
         if !sources.base().join(path).is_file() {
             return Ok(baseline);
         }
-        let text = baseline.stored_text(sources)?;
+        let text = baseline.stored_text(sources, MEND)?;
         if text.trim().is_empty() {
             return Ok(baseline);
         }
@@ -156,9 +167,9 @@ impl Baseline {
         Ok(baseline)
     }
 
-    fn stored_text(&self, sources: &Sources) -> Result<String, Error> {
+    fn stored_text(&self, sources: &Sources, help: &str) -> Result<String, Error> {
         let text = fs::read_to_string(sources.base().join(&self.name))
-            .map_err(|error| unreadable(&self.name, None, &reason(&error)))?;
+            .map_err(|error| unreadable(&self.name, None, &reason(&error), help))?;
         Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 
@@ -227,8 +238,15 @@ impl Baseline {
         )
     }
 
-    /// `scanned` are the real directories that the run searched for roots.
-    pub fn apply(&self, workspace: &Workspace, outcome: &mut Outcome, scanned: &[PathBuf]) {
+    /// `scanned` are the real directories that the run searched for roots. `command` writes the
+    /// baseline again.
+    pub fn apply(
+        &self,
+        workspace: &Workspace,
+        outcome: &mut Outcome,
+        scanned: &[PathBuf],
+        command: &str,
+    ) {
         let by_root = self.by_root();
         let mut stale = self.checked(&workspace.sources, outcome, scanned);
         for audited in &mut outcome.audited {
@@ -252,7 +270,7 @@ impl Baseline {
             }
         }
         if outcome.all_unread().is_empty() {
-            outcome.notices.extend(self.stale(&stale));
+            outcome.notices.extend(self.stale(&stale, command));
         }
     }
 
@@ -317,7 +335,7 @@ impl Baseline {
             && nearest.is_some_and(|real| scanned.iter().any(|top| real.starts_with(top)))
     }
 
-    fn stale(&self, entries: &BTreeSet<&BaselineEntry>) -> Vec<Problem> {
+    fn stale(&self, entries: &BTreeSet<&BaselineEntry>, command: &str) -> Vec<Problem> {
         let describe = |entry: &&BaselineEntry| {
             let prerequisite = entry
                 .prerequisite
@@ -333,9 +351,7 @@ impl Baseline {
         if entries.len() > LISTED {
             messages.push(format!("stale entries in all: {}", entries.len()));
         }
-        let file = shlex::try_quote(&self.name).unwrap_or_default();
-        let help =
-            format!("run again with `--write-baseline {file}`, or the hazard can return unseen");
+        let help = format!("run `{command}`, or the hazard can return unseen");
         messages
             .into_iter()
             .map(|message| notice(&self.name, None, message, &help))
@@ -374,7 +390,7 @@ fn entries_in(name: &str, text: &str, help: &str) -> Result<BTreeSet<BaselineEnt
             "its JSON is broken"
         };
         let line = u32::try_from(error.line()).ok().filter(|&line| line > 0);
-        Error::at(name, line, format!("cannot read the baseline: {why}")).help(help)
+        unreadable(name, line, why, help)
     };
     let Versioned { version } = serde_json::from_str(text).map_err(malformed)?;
     if version > VERSION {
@@ -387,13 +403,8 @@ fn entries_in(name: &str, text: &str, help: &str) -> Result<BTreeSet<BaselineEnt
     Ok(findings.into_iter().collect())
 }
 
-fn unreadable(name: &str, line: Option<u32>, why: &str) -> Error {
-    Error::at(name, line, format!("cannot read the baseline: {why}")).help(rewrite(name))
-}
-
-fn rewrite(name: &str) -> String {
-    let file = shlex::try_quote(name).unwrap_or_default();
-    format!("write it: run again with `--write-baseline {file}`")
+fn unreadable(name: &str, line: Option<u32>, why: &str, help: &str) -> Error {
+    Error::at(name, line, format!("cannot read the baseline: {why}")).help(help)
 }
 
 #[cfg(test)]

@@ -77,7 +77,7 @@ pub fn check_baseline(file: &Path) -> Result<(), Error> {
         None,
         "it is not a baseline, so it is not replaced",
     )
-    .help("--write-baseline takes the file to write: `--write-baseline graph-audit.baseline.json`"))
+    .help("name another file, such as `--write-baseline graph-audit.baseline.json`. If this one is a damaged baseline, restore or delete it"))
 }
 
 fn is_input(file: &Path) -> Error {

@@ -141,16 +141,18 @@ impl Symbols {
             }
             match (&value, origin.as_deref()) {
                 (Value::Text(name), _) => todo.extend(name.symbols().map(Value::Unknown)),
-                (Value::List(list), _) => todo.extend(telling(&list.items)),
+                (Value::List(list), _) => todo.extend(without_blanks(&list.items)),
                 (Value::Map(map), _) => {
                     for (key, value) in &map.entries {
                         if !map.has_known_keys {
                             todo.extend(key.symbols().map(Value::Unknown));
                         }
-                        todo.extend(telling([value]));
+                        todo.extend(without_blanks([value]));
                     }
                 }
-                (_, Some(Origin::Derived { operands, .. })) => todo.extend(telling(operands)),
+                (_, Some(Origin::Derived { operands, .. })) => {
+                    todo.extend(without_blanks(operands))
+                }
                 _ => {}
             }
         }
@@ -183,7 +185,8 @@ impl Symbols {
     }
 }
 
-fn telling<'a>(values: impl IntoIterator<Item = &'a Value>) -> impl Iterator<Item = Value> {
+/// Those that can hold a name or an unknown.
+fn without_blanks<'a>(values: impl IntoIterator<Item = &'a Value>) -> impl Iterator<Item = Value> {
     let is_blank = |value: &&Value| match value {
         Value::Null | Value::Bool(_) => true,
         Value::List(list) => list.items.is_empty(),

@@ -19,6 +19,22 @@ const LONGEST_WORD_WITH_DIGITS: usize = 6;
 
 /// The run's paths, and the flags that decide what it finds and repairs.
 pub fn rerun(audit: &Audit, outcome: &Outcome, shows_notes: bool) -> Rerun {
+    rerun_of(audit, Some(outcome), shows_notes)
+}
+
+/// The audit that writes a baseline for this run's paths and variables.
+pub fn write_baseline(audit: &Audit, outcome: Option<&Outcome>, file: &Path) -> String {
+    let plain = Audit {
+        since: None,
+        baseline: BaselineChoice::Configured,
+        fix: Default::default(),
+        ..audit.clone()
+    };
+    rerun_of(&plain, outcome, false).command(&format!("--write-baseline {}", path(file)))
+}
+
+/// There is no `outcome` before the input is read.
+fn rerun_of(audit: &Audit, outcome: Option<&Outcome>, shows_notes: bool) -> Rerun {
     let mut words: Vec<_> = audit.paths.iter().map(|it| path(it)).collect();
     let mut flag = |name: &str, value: String| words.push(format!("--{name} {value}"));
     let mut shell_variables = BTreeSet::new();
@@ -72,13 +88,19 @@ pub fn rerun(audit: &Audit, outcome: &Outcome, shows_notes: bool) -> Rerun {
 }
 
 /// Reports are posted and kept, and not everybody marks a secret as `sensitive`.
-fn may_be_shown(outcome: &Outcome, name: &str, value: &str) -> bool {
+fn may_be_shown(outcome: Option<&Outcome>, name: &str, value: &str) -> bool {
     if matches!(value, "" | "true" | "false") {
         return true;
     }
-    // The declaration may be in a file that could not be read.
-    let is_marked = !outcome.all_unread().is_empty()
-        || (outcome.audited.iter()).any(|it| it.stack.secret_variables.iter().any(|it| it == name));
+    // The declaration may be in a file that is not read.
+    let Some(outcome) = outcome.filter(|it| it.all_unread().is_empty()) else {
+        return false;
+    };
+    let mut marked = outcome
+        .audited
+        .iter()
+        .flat_map(|it| &it.stack.secret_variables);
+    let is_marked = marked.any(|it| it == name);
     let name = name.to_lowercase();
     !is_marked && !SECRET_WORDS.iter().any(|it| name.contains(it)) && reads_as_name(value)
 }

@@ -180,7 +180,8 @@ impl<'a> Session<'a> {
             outcome.new_baseline = Some(baseline.text());
         }
         if let Some(baseline) = &self.baseline {
-            baseline.apply(workspace, outcome, &self.inputs.directories);
+            let renew = command::write_baseline(self.audit, Some(outcome), baseline.path());
+            baseline.apply(workspace, outcome, &self.inputs.directories, &renew);
         }
         Ok(())
     }

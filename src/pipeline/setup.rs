@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::inputs::Inputs;
-use super::{BaselineChoice, ConfigChoice};
+use super::{BaselineChoice, ConfigChoice, command};
 use crate::adoption::baseline::Baseline;
 use crate::base::error::reason;
 
@@ -67,7 +67,9 @@ pub fn baseline(
         BaselineChoice::File(file) => Some(file),
         BaselineChoice::None => None,
     };
-    file.map(|file| Baseline::read(sources, file)).transpose()
+    let read =
+        |file: &PathBuf| Baseline::read(sources, file, &command::write_baseline(audit, None, file));
+    file.map(read).transpose()
 }
 
 /// A mistyped rule would select nothing, which reads as clean.

@@ -170,7 +170,11 @@ fn a_missing_broken_or_newer_file_is_refused() {
     project.write("known.json", "{\n<<<<<<< HEAD\n");
     project
         .run(USE)
-        .assert_refused(&["known.json:2: ", "JSON is broken"]);
+        .assert_refused(&["known.json:2: ", "a merge conflict", "help: write it with"]);
+    project.write("known.json", "{\n");
+    project
+        .run(USE)
+        .assert_refused(&["JSON is broken", "mend or restore it"]);
     project.write("known.json", r#"{"version": 2, "pairs": {}}"#);
     project
         .run(USE)

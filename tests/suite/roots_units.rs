@@ -53,12 +53,10 @@ fn a_finding_quotes_the_line_that_holds_the_name() {
         ("base", "", &(code(&["shop"], &[]) + topic)),
         ("apps", "", &(code(&[], &["shop"]) + subscription)),
     ]);
-    for (rule, line) in [
-        ("namespace", "namespace = \"shop\""),
-        ("named-object", "topic = \"orders\""),
-    ] {
-        let report = project.run(&["--rule", rule]).stdout;
-        assert!(report.contains(line), "{report}");
+    for format in ["text", "markdown"] {
+        let report = project.run(&["--format", format]).stdout;
+        assert!(report.contains("namespace = \"shop\""), "{report}");
+        assert!(report.contains("topic = \"orders\""), "{report}");
     }
 }
 

@@ -13,7 +13,7 @@ use crate::report::digest::{Bundle, Fact, Member, ShownFix};
 use crate::report::wire::{self, Group};
 
 impl Page<'_> {
-    /// Only the first finding quotes the source. The others give their place.
+    /// Only the first finding has a snippet. The others give their place and name in one line.
     pub(super) fn bundle(&mut self, bundle: &Bundle) {
         let contents = self.contents;
         let mut quote = contents.evidence[bundle.members[0].index].focus(&contents.sources);
@@ -50,8 +50,14 @@ impl Page<'_> {
         // The renderer could write what follows too, but it pays for every character, and these are
         // most of them.
         if !is_quoted {
-            let input = &self.contents.evidence[member.index].input;
-            let at = location.map_or_else(|| input.clone(), ToString::to_string);
+            let evidence = &self.contents.evidence[member.index];
+            let at = match (location, evidence.naming_argument(&self.contents.sources)) {
+                (Some(at), Some(name)) => {
+                    format!("{}:{}: {}", at.path, name.line, name.text.trim())
+                }
+                (Some(at), None) => at.to_string(),
+                (None, _) => evidence.input.clone(),
+            };
             let arrow = self.paint("-->", GUTTER);
             let _ = writeln!(self.out, "{gutter}{arrow} {}", escape::line(&at));
         }

@@ -90,6 +90,21 @@ fn a_command_with_variables_works_in_a_shell() {
 }
 
 #[test]
+fn a_baseline_is_written_by_an_audit_of_the_same_paths() {
+    let project = Project::new(&[("my infra/main.tf", ONE_EDIT), ("other/main.tf", ONE_EDIT)]);
+    let fix = [
+        "fix",
+        "my infra",
+        "--baseline=known.json",
+        "--prefer=depends-on",
+    ];
+    let refusal = project.run(&fix).stderr;
+    assert_eq!(run(&project, &suggested(&refusal, "graph-audit")).status, 0);
+    assert!(!project.read("known.json").contains("other"));
+    assert_eq!(project.run(&fix).status, 0);
+}
+
+#[test]
 fn a_download_is_suggested_in_the_root_that_needs_it() {
     let project = Project::new(&[("infra/main.tf", "module \"m\" {\n  source = \"a/b/c\"\n}\n")]);
     assert!(project.run(&[]).stdout.contains("Do so in `infra`."));

@@ -111,7 +111,7 @@ fn the_file_names_a_baseline_for_every_directory() {
         ("infra/main.tf", ONE_EDIT),
         ("graph-audit.toml", "baseline = \"known.json\"\n"),
     ]);
-    let missing = ["run again with `--write-baseline known.json`"];
+    let missing = ["write it with `graph-audit --write-baseline known.json`"];
     project.run(&[]).assert_refused(&missing);
     assert_eq!(project.run(&["graph", "infra"]).status, 0);
     assert_eq!(project.run(&WRITE).status, 0);
