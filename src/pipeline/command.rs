@@ -3,45 +3,35 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::disclosure::{Read, may_be_shown};
 use super::{Audit, BaselineChoice, ConfigChoice, STDIN};
-use crate::finding::Outcome;
 use crate::model::VariableSource;
 use crate::report::Rerun;
 
-/// In the name of a variable, each of these suggests a secret.
-const SECRET_WORDS: [&str; 12] = [
-    "auth", "cert", "cred", "key", "licen", "pass", "pin", "private", "pw", "salt", "secret",
-    "token",
-];
-const LONGEST_NAME: usize = 63;
-const LONGEST_WORD: usize = 15;
-const LONGEST_WORD_WITH_DIGITS: usize = 6;
-
 /// The run's paths, and the flags that decide what it finds and repairs.
-pub fn rerun(audit: &Audit, outcome: &Outcome, shows_notes: bool) -> Rerun {
-    rerun_of(audit, Some(outcome), shows_notes)
+pub fn rerun(audit: &Audit, read: Read<'_>, shows_notes: bool) -> Rerun {
+    rerun_of(audit, Some(read), shows_notes)
 }
 
 /// The audit that writes a baseline for this run's paths and variables.
-pub fn write_baseline(audit: &Audit, outcome: Option<&Outcome>, file: &Path) -> String {
+pub fn write_baseline(audit: &Audit, read: Option<Read<'_>>, file: &Path) -> String {
     let plain = Audit {
         since: None,
         baseline: BaselineChoice::Configured,
         fix: Default::default(),
         ..audit.clone()
     };
-    rerun_of(&plain, outcome, false).command(&format!("--write-baseline {}", path(file)))
+    rerun_of(&plain, read, false).command(&format!("--write-baseline {}", path(file)))
 }
 
-/// There is no `outcome` before the input is read.
-fn rerun_of(audit: &Audit, outcome: Option<&Outcome>, shows_notes: bool) -> Rerun {
+fn rerun_of(audit: &Audit, read: Option<Read<'_>>, shows_notes: bool) -> Rerun {
     let mut words: Vec<_> = audit.paths.iter().map(|it| path(it)).collect();
     let mut flag = |name: &str, value: String| words.push(format!("--{name} {value}"));
     let mut shell_variables = BTreeSet::new();
     for variable in &audit.variables {
         match variable {
             VariableSource::File(file) => flag("var-file", path(file)),
-            VariableSource::Value { name, value } if may_be_shown(outcome, name, value) => {
+            VariableSource::Value { name, value } if may_be_shown(read, name, value) => {
                 flag("var", format!("{}={}", quoted(name), quoted(value)));
             }
             VariableSource::Value { name, .. } => {
@@ -85,40 +75,6 @@ fn rerun_of(audit: &Audit, outcome: Option<&Outcome>, shows_notes: bool) -> Reru
         shell_variables,
         reads_stdin: audit.paths.iter().any(|it| it == Path::new(STDIN)),
     }
-}
-
-/// Reports are posted and kept, and not everybody marks a secret as `sensitive`.
-fn may_be_shown(outcome: Option<&Outcome>, name: &str, value: &str) -> bool {
-    if matches!(value, "" | "true" | "false") {
-        return true;
-    }
-    // The declaration may be in a file that is not read.
-    let Some(outcome) = outcome.filter(|it| it.all_unread().is_empty()) else {
-        return false;
-    };
-    let mut marked = outcome
-        .audited
-        .iter()
-        .flat_map(|it| &it.stack.secret_variables);
-    let is_marked = marked.any(|it| it == name);
-    let name = name.to_lowercase();
-    !is_marked && !SECRET_WORDS.iter().any(|it| name.contains(it)) && reads_as_name(value)
-}
-
-/// Such as `prod`, `eu-west-1`, `1.31` or `shop.example.com`. A generated secret has capitals,
-/// signs, or a long run of letters and digits.
-fn reads_as_name(value: &str) -> bool {
-    let is_word = |word: &str| {
-        let is_letters = word.bytes().all(|byte| byte.is_ascii_lowercase());
-        let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-        let longest = if is_letters {
-            LONGEST_WORD
-        } else {
-            LONGEST_WORD_WITH_DIGITS
-        };
-        word.len() <= longest && word.bytes().all(is_plain)
-    };
-    value.len() <= LONGEST_NAME && value.split(['-', '_', '.', '/']).all(is_word)
 }
 
 /// Terraform reads a variable from this one, so a pipeline often has it set already.

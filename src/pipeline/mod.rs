@@ -4,6 +4,7 @@
 mod builder;
 mod command;
 mod describe;
+mod disclosure;
 mod environments;
 mod extent;
 mod inputs;

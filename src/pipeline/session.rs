@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
+use super::disclosure::Read;
 use super::inputs::{Depth, Inputs};
 use super::stages::{Company, Observer, judge_all, read_all};
 use super::{Audit, ConfigChoice, command, extent, roots, setup, since, variables};
@@ -180,7 +181,9 @@ impl<'a> Session<'a> {
             outcome.new_baseline = Some(baseline.text());
         }
         if let Some(baseline) = &self.baseline {
-            let renew = command::write_baseline(self.audit, Some(outcome), baseline.path());
+            let sources = &workspace.sources;
+            let read = Read { sources, outcome };
+            let renew = command::write_baseline(self.audit, Some(read), baseline.path());
             baseline.apply(workspace, outcome, &self.inputs.directories, &renew);
         }
         Ok(())
@@ -217,7 +220,8 @@ impl<'a> Session<'a> {
     }
 
     pub fn rerun(&self, outcome: &Outcome) -> Rerun {
-        command::rerun(self.audit, outcome, self.shows_notes())
+        let sources = &self.workspace.sources;
+        command::rerun(self.audit, Read { sources, outcome }, self.shows_notes())
     }
 
     pub fn report(&self, outcome: &Outcome) -> Report {

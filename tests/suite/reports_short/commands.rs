@@ -38,13 +38,16 @@ fn fix_is_suggested_with_the_paths_and_flags_of_the_run() {
 
 #[test]
 fn a_value_that_may_be_a_secret_is_taken_from_the_shell() {
-    let declared = ["db_password", "on", "region", "data-dog", "hook"];
+    let declared = ["db_password", "on", "region", "data-dog", "hook", "db"];
     let declared = declared
         .map(|name| format!("variable \"{name}\" {{}}\n"))
         .concat();
     let source = format!("{declared}variable \"motto\" {{ sensitive = true }}\n{ONE_EDIT}");
-    let project = Project::new(&[("main.tf", &source)]);
+    let uses = "resource \"aws_db_instance\" \"it\" {\n  region = var.region\n  password = var.db\n}\n\
+        locals {\n  a_name = var.db_password\n  b_name = var.motto\n  c_name = var.hook\n  d_name = var.data-dog\n}\n";
+    let project = Project::new(&[("main.tf", &source), ("uses.tf", uses)]);
     let hidden = [
+        ("db", "opensesame"),
         ("db_password", "swordfish"),
         ("motto", "excelsior"),
         ("data-dog", "9f86d081884c7d65"),
