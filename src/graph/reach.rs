@@ -102,8 +102,16 @@ impl Reach {
             bits[component] |= own;
         }
         match direction {
-            Outgoing => self.edges().for_each(|(from, to)| bits[from] |= bits[to]),
-            Incoming => (self.edges().rev()).for_each(|(from, to)| bits[to] |= bits[from]),
+            Outgoing => {
+                for (from, to) in self.edges() {
+                    bits[from] |= bits[to];
+                }
+            }
+            Incoming => {
+                for (from, to) in self.edges().rev() {
+                    bits[to] |= bits[from];
+                }
+            }
         }
         self.component_of.iter().map(|&it| bits[it]).collect()
     }

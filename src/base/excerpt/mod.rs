@@ -96,7 +96,7 @@ fn block_header(file: &SourceFile, offset: usize) -> Option<String> {
 }
 
 fn changed_lines(old: &str, new: &str) -> Vec<String> {
-    let secrets = carried_secrets(old, new);
+    let secrets = secrets_in(old, new);
     let (shown_old, shown_new) = (withhold(old, &secrets), withhold(new, &secrets));
     let [old, new, shown_old, shown_new] =
         [old, new, &shown_old, &shown_new].map(|text| text.lines().collect::<Vec<_>>());
@@ -118,14 +118,14 @@ fn changed_lines(old: &str, new: &str) -> Vec<String> {
 
 /// Whether new text repeats a literal of the old that may be secret.
 pub fn carries_secret(old: &str, new: &str) -> bool {
-    carried_secrets(old, new)
+    secrets_in(old, new)
         .iter()
         .any(|secret| new.contains(secret))
 }
 
 /// A literal that only the old text has is the name that a reference replaces, unless it is a
 /// comment or the whole text is removed. One that only the new has is ours.
-fn carried_secrets<'a>(old: &'a str, new: &str) -> FxHashSet<&'a str> {
+fn secrets_in<'a>(old: &'a str, new: &str) -> FxHashSet<&'a str> {
     let carried: FxHashSet<_> = literals(new).into_iter().map(|range| &new[range]).collect();
     let withholds_all = old.contains("sensitive(") || new.trim().is_empty();
     let is_comment = |literal: &str| ["#", "//", "/*"].iter().any(|it| literal.starts_with(it));

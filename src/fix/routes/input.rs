@@ -228,11 +228,13 @@ impl Router<'_> {
                 return None;
             }
             let directory = self.code.directory(module);
-            match directory.declaration(&format!("variable.{name}")) {
-                None => changes.push(declare),
-                Some(declared)
-                    if only_orders(declared) && directory.overriding(declared).count() == 0 => {}
-                Some(_) => return None,
+            if let Some(declared) = directory.declaration(&format!("variable.{name}")) {
+                let is_overridden = directory.overriding(declared).next().is_some();
+                if is_overridden || !only_orders(declared) {
+                    return None;
+                }
+            } else {
+                changes.push(declare);
             }
             if !site
                 .argument(list)

@@ -39,7 +39,6 @@ pub fn likely_arguments(type_name: &str) -> impl Iterator<Item = String> {
 }
 
 /// The types of a stack's resources.
-#[derive(Default)]
 pub struct TypesInUse {
     all: BTreeSet<SmolStr>,
     /// By provider, for those that the catalogue lacks.

@@ -151,11 +151,10 @@ impl Reader<'_> {
     }
 
     fn keep(&self, path: &str, resource: &mut Resource) {
-        let values = self.at(path).into_iter();
-        if values.len() > 0 && !resource.has(path) {
-            resource
-                .attributes
-                .extend(values.map(|value| (path.into(), value)));
+        let values = self.at(path);
+        if !values.is_empty() && !resource.has(path) {
+            let attributes = values.into_iter().map(|value| (path.into(), value));
+            resource.attributes.extend(attributes);
         }
     }
 }

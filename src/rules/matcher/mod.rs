@@ -41,7 +41,8 @@ pub fn check<'a>(inventory: &Inventory<'a>, found: &mut Collector<'a>) {
         let mut suppliers = of_kinds(inventory.links, &need.on);
         suppliers.retain(|&item| meets(walker, item, &need.on_when));
         if suppliers.is_empty() {
-            // Only another root could meet it, and none is asked for less.
+            // Only another root could meet it. Notes, races and blocks that are switched off are not
+            // checked between roots.
             if !found.sharing.clouds || need.either_order || need.level() == Severity::Note {
                 continue;
             }

@@ -239,8 +239,8 @@ impl Evaluator<'_> {
     }
 }
 
-/// Most expressions are literals or plain references, which are as soon evaluated as recalled. A
-/// whole module is not, since it stands for all of its outputs.
+/// Remembering a literal or a plain reference costs more than evaluating it. A module's reference
+/// is not cheap, since it may stand for all of the outputs.
 fn is_cheap(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Null | ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Text(_) => true,

@@ -51,6 +51,7 @@ pub fn trace(builder: &Builder<'_>, contents: &Contents<'_>, record: &Record<'_>
             collect_own_texts(&trees.known, shares_labels, &mut own_texts);
         }
         let mut values: Vec<_> = arguments.into_iter().map(Argument::finish).collect();
+        // It would keep the room of the larger arguments.
         values.shrink_to_fit();
         reads.values.insert(node, values);
         reads
